@@ -1,0 +1,95 @@
+"""Write csrc/launch/signatures/paddle-VERSION.txt for the Paddle that is installed.
+
+Paddle calls kernels through a reinterpret_cast, and its headers omit some of them. The mangled
+name of each CPU kernel gives its exact signature. Kernels that have no CPU version are listed in
+device_only.txt, and take theirs from the wheel's headers.
+"""
+
+import ctypes
+import os
+import re
+import subprocess
+import tempfile
+from collections import defaultdict
+from pathlib import Path
+
+from tools.codegen.signatures import DIRECTORY, TYPES
+
+HERE = Path(__file__).parent
+HALVES = {"float16", "bfloat16"}
+SPELLINGS = [
+    (r"std::__cxx11::basic_string<char, std::char_traits<char>, std::allocator<char> >", "string"),
+    (r"paddle::experimental::(\w+)Base<phi::DenseTensor>", r"\1"),
+    (r"\b(phi|std|paddle|common)::", ""),
+    (r", allocator<[^<>]*> ?", ""),
+    (r"\bint64_t\b", "long"),
+    (r"vector<(?:const (\w+)|(\w+) const)\*>", r"vector<const_\1\2*>"),
+    (r"\bconst\b|&|\s", ""),
+]
+
+
+def spell(cpp_type: str) -> str:
+    for pattern, replacement in SPELLINGS:
+        cpp_type = re.sub(pattern, replacement, cpp_type)
+    return cpp_type
+
+
+def split(parameters: str) -> list[str]:
+    """Splits at the commas outside angle brackets, and drops the device context."""
+    parts, depth = [""], 0
+    for char in parameters:
+        depth += (char == "<") - (char == ">")
+        if char == "," and depth == 0:
+            parts.append("")
+        else:
+            parts[-1] += char
+    return parts[1:]
+
+
+def registry(paddle_root: Path) -> list[list[str]]:
+    with tempfile.TemporaryDirectory() as scratch:
+        library, listing = Path(scratch, "dump.so"), Path(scratch, "registry.tsv")
+        flags = ["-std=c++17", "-shared", "-fPIC", "-w", "-DPADDLE_WITH_CUSTOM_DEVICE"]
+        paths = [f"-I{paddle_root}/include", f"-I{paddle_root}/include/third_party"]
+        source = HERE / "dump_registry.cc"
+        libraries = [f"-L{paddle_root}/libs", "-lphi_core", "-lcommon"]
+        subprocess.run(["c++", *flags, *paths, source, "-o", library, *libraries], check=True)
+        ctypes.CDLL(str(library)).dump_registry(bytes(listing))
+        return [line.split("\t") for line in listing.read_text().splitlines()]
+
+
+def declared(header: Path, function: str) -> list[str]:
+    source = re.sub(r"//.*|/\*[\s\S]*?\*/", "", header.read_text())
+    match = re.search(rf"void {function}\(([^)]*)\)", source)
+    if not match:
+        raise LookupError(f"{header} does not declare {function}")
+    return [spell(re.sub(r"\w+(\s+UNUSED)?\s*$", "", part)) for part in split(match[1])]
+
+
+def main() -> None:
+    os.environ["CUSTOM_DEVICE_ROOT"] = ""
+    import paddle
+
+    root = Path(paddle.__file__).parent
+    types: dict[str, list[str]] = {}
+    dtypes: dict[str, set[str]] = defaultdict(set)
+    for name, backend, layout, dtype, symbol in registry(root):
+        if backend == "CPU" and layout != "STRIDED" and "VariadicCompute(" in symbol:
+            types[name] = list(map(spell, split(symbol.rpartition("VariadicCompute(")[2][:-1])))
+            dtypes[name] |= {dtype, *HALVES} if dtype == "float32" else {dtype}
+    for line in (HERE / "device_only.txt").read_text().splitlines():
+        if line and not line.startswith("#"):
+            name, header, function, *listed = line.split()
+            if name not in types:
+                types[name] = declared(root / "include/paddle/phi/kernels" / header, function)
+            dtypes[name] |= set(listed)
+    lines = [
+        f"{name} {','.join(sorted(dtypes[name]))} {' '.join(types[name])}\n"
+        for name in sorted(types)
+        if all(part in TYPES for part in types[name])
+    ]
+    (DIRECTORY / f"paddle-{paddle.__version__}.txt").write_text("".join(lines))
+
+
+if __name__ == "__main__":
+    main()
