@@ -1,0 +1,106 @@
+// Reductions over any axes of any view.
+#pragma once
+
+#include <memory>
+
+#include "emulator/engine/cursor.h"
+#include "emulator/engine/dense.h"
+#include "emulator/engine/parallel.h"
+
+namespace emu {
+
+// Folds transform(values[i]) in independent lanes, which vectorises and rounds less than one
+// running total. `combine` must be associative and commutative.
+template <class T, class Total, class Transform, class Combine>
+Total fold(const T* values, int64_t count, Total identity, Transform transform, Combine combine) {
+  constexpr int64_t kLanes = 32;
+  Total total = identity;
+  int64_t i = 0;
+  if (count >= kLanes) {
+    Total lanes[kLanes];
+    std::fill_n(lanes, kLanes, identity);
+    for (; i + kLanes <= count; i += kLanes) {
+#pragma GCC unroll 1
+      for (int64_t lane = 0; lane < kLanes; ++lane) {
+        lanes[lane] = combine(lanes[lane], Total(transform(values[i + lane])));
+      }
+    }
+    for (int64_t width = kLanes / 2; width > 0; width /= 2) {
+      for (int64_t lane = 0; lane < width; ++lane) {
+        lanes[lane] = combine(lanes[lane], lanes[lane + width]);
+      }
+    }
+    total = lanes[0];
+  }
+  for (; i < count; ++i) total = combine(total, Total(transform(values[i])));
+  return total;
+}
+
+// A tensor as a matrix of `results` by `terms`, walked in whichever order suits its memory.
+struct Reduction {
+  // `axes` are wrapped.
+  Reduction(const Tensor& x, const Ints& axes, DType type);
+
+  Cursor cursor;
+  int64_t results = 1;
+  int64_t terms = 1;
+  bool terms_are_inner = true;
+};
+
+// Inside Work: totals[r] = the fold of transform(x) over `axes`, for each result r in row-major
+// order. x is read as T; a wider Total keeps long sums accurate.
+template <class T, class Total, class Transform, class Combine>
+void reduce(const Tensor& x, const Ints& axes, Total* totals, Total identity, Transform transform,
+            Combine combine) {
+  const Reduction plan(x, axes, kDTypeOf<T>);
+  const int64_t results = plan.results, terms = plan.terms;
+  if (!plan.terms_are_inner) {
+    return parallel_for(results, terms, [&](int64_t begin, int64_t end) {
+      T spare[kBlock];
+      for (int64_t at = begin; at < end; at += kBlock) {
+        int64_t length = std::min(kBlock, end - at);
+        Total* total = totals + at;
+        std::fill_n(total, length, identity);
+        for (int64_t term = 0; term < terms; ++term) {
+          const T* row = plan.cursor.read(term * results + at, length, spare);
+          vectorized_for<T>([=] {
+#pragma GCC ivdep
+            for (int64_t i = 0; i < length; ++i)
+              total[i] = combine(total[i], Total(transform(row[i])));
+          });
+        }
+      }
+    });
+  }
+  // Long rows are cut into parts of a fixed size, so the result does not depend on the threads.
+  constexpr int64_t kPart = 64 * kBlock;
+  const int64_t parts = std::max<int64_t>((terms + kPart - 1) / kPart, 1);
+  std::unique_ptr<Total[]> partial(parts > 1 ? new Total[results * parts] : nullptr);
+  parallel_for(results * parts, std::min(terms, kPart), [&](int64_t begin, int64_t end) {
+    T spare[kBlock];
+    for (int64_t task = begin; task < end; ++task) {
+      int64_t row = task / parts * terms, first = task % parts * kPart;
+      Total total = identity;
+      for (int64_t at = first, last = std::min(first + kPart, terms); at < last; at += kBlock) {
+        int64_t length = std::min(kBlock, last - at);
+        const T* values = plan.cursor.read(row + at, length, spare);
+        total = combine(total, vectorized_for<T>([=] {
+                          return fold(values, length, identity, transform, combine);
+                        }));
+      }
+      (parts > 1 ? partial[task] : totals[task]) = total;
+    }
+  });
+  for (int64_t r = 0; parts > 1 && r < results; ++r) {
+    totals[r] = fold(&partial[r * parts], parts, identity, [](Total t) { return t; }, combine);
+  }
+}
+
+// The type to add many T in.
+template <class T>
+using Accumulator = std::conditional_t<std::is_same_v<T, float>, double, T>;
+
+// The wrapped axes that `dims` names, or all axes if it is empty. Checks the shape of `out`.
+Ints check_reduction(const Tensor& x, const Ints& dims, bool keep_dims, const Tensor& out);
+
+}  // namespace emu

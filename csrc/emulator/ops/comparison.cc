@@ -1,0 +1,101 @@
+// Comparisons, logic and selection.
+#include "emulator/engine/operator.h"
+
+namespace emu::ops {
+namespace {
+
+// A host number is rounded to the tensor's half type first, as the chip compares in that type.
+Scalar rounded(const Scalar& value, DType dtype) {
+  if (dtype == DType::Float16) return float(Half(float(value.real())));
+  if (dtype == DType::BFloat16) return float(BFloat(float(value.real())));
+  return value;
+}
+
+template <unsigned kDomain, class Compare>
+Work compare(const Tensor& self, const Scalar& other, const Tensor& out, Compare function) {
+  return map<kDomain>(out, function, self, rounded(other, result_type({self, other})));
+}
+
+constexpr auto equal = [](auto x, auto y) { return x == y; };
+constexpr auto unequal = [](auto x, auto y) { return x != y; };
+constexpr auto less = [](auto x, auto y) { return x < y; };
+constexpr auto at_most = [](auto x, auto y) { return x <= y; };
+constexpr auto greater = [](auto x, auto y) { return x > y; };
+constexpr auto at_least = [](auto x, auto y) { return x >= y; };
+
+template <class T>
+bool truth(T x) {
+  return x != T(0);
+}
+
+// Bools are cheapest to test as floats.
+template <class Function, class... Others>
+Work logic(const Tensor& out, Function function, const Tensor& self, const Others&... others) {
+  DType dtype = result_type({self, others...});
+  return map_in<kAny>(dtype == DType::Bool ? DType::Float32 : dtype, {out}, function, self,
+                      others...);
+}
+
+constexpr auto choose = [](auto condition, auto x, auto y) { return truth(condition) ? x : y; };
+
+}  // namespace
+
+Work EqTensor(const Tensor& self, const Tensor& other, const Tensor& out) {
+  return map<kAny>(out, equal, self, other);
+}
+Work NeTensor(const Tensor& self, const Tensor& other, const Tensor& out) {
+  return map<kAny>(out, unequal, self, other);
+}
+Work LtTensor(const Tensor& self, const Tensor& other, const Tensor& out) {
+  return map<kReal>(out, less, self, other);
+}
+Work LeTensor(const Tensor& self, const Tensor& other, const Tensor& out) {
+  return map<kReal>(out, at_most, self, other);
+}
+Work GtTensor(const Tensor& self, const Tensor& other, const Tensor& out) {
+  return map<kReal>(out, greater, self, other);
+}
+Work GeTensor(const Tensor& self, const Tensor& other, const Tensor& out) {
+  return map<kReal>(out, at_least, self, other);
+}
+
+Work EqScalar(const Tensor& self, const Scalar& other, const Tensor& out) {
+  return compare<kAny>(self, other, out, equal);
+}
+Work NeScalar(const Tensor& self, const Scalar& other, const Tensor& out) {
+  return compare<kAny>(self, other, out, unequal);
+}
+Work LtScalar(const Tensor& self, const Scalar& other, const Tensor& out) {
+  return compare<kReal>(self, other, out, less);
+}
+Work LeScalar(const Tensor& self, const Scalar& other, const Tensor& out) {
+  return compare<kReal>(self, other, out, at_most);
+}
+Work GtScalar(const Tensor& self, const Scalar& other, const Tensor& out) {
+  return compare<kReal>(self, other, out, greater);
+}
+Work GeScalar(const Tensor& self, const Scalar& other, const Tensor& out) {
+  return compare<kReal>(self, other, out, at_least);
+}
+
+Work LogicalAnd(const Tensor& self, const Tensor& other, const Tensor& out) {
+  return logic(out, [](auto x, auto y) { return bool(truth(x) & truth(y)); }, self, other);
+}
+Work LogicalOr(const Tensor& self, const Tensor& other, const Tensor& out) {
+  return logic(out, [](auto x, auto y) { return bool(truth(x) | truth(y)); }, self, other);
+}
+Work LogicalNot(const Tensor& self, const Tensor& out) {
+  return logic(out, [](auto x) { return !truth(x); }, self);
+}
+
+Work SWhere(const Tensor& condition, const Tensor& self, const Tensor& other, const Tensor& out) {
+  DType dtype = result_type({self, other});
+  check_can_cast(dtype, out);
+  return map_in<kAny>(dtype, {out}, choose, condition, self, other);
+}
+
+Work InplaceMaskedFillScalar(const Tensor& self, const Tensor& mask, const Scalar& value) {
+  return map_in<kAny>(self.dtype, {self}, choose, mask, value.as(self.dtype), self);
+}
+
+}  // namespace emu::ops
