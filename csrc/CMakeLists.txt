@@ -1,0 +1,23 @@
+# The plugin: a shim that Paddle finds, and the library that the shim opens.
+add_shared(paddle_npu paddle_custom_device shim/shim.cc)
+target_compile_definitions(paddle_npu PRIVATE "NPU_PADDLE_BUILD=\"${paddle_version} (${paddle_commit})\"")
+
+add_library(paddle INTERFACE)
+target_include_directories(paddle SYSTEM INTERFACE ${paddle}/include ${paddle}/include/third_party)
+target_compile_definitions(paddle INTERFACE PADDLE_WITH_CUSTOM_DEVICE NDEBUG)
+target_link_libraries(paddle INTERFACE ${paddle}/libs/libphi_core.so ${paddle}/libs/libcommon.so)
+
+# Kernels only arrange launches, and thunks only forward, so optimising them buys nothing.
+glob(kernel_sources kernels/*.cc)
+glob(core_sources runtime/*.cc launch/*.cc)
+add_objects(kernels -O1 ${kernel_sources} ${formula_sources} ${generated}/aclnn.cc)
+add_objects(thunks -Og ${generated}/thunks.cc)
+add_objects(core -O2 ${core_sources} cann/loader.cc plugin.cc)
+foreach(objects kernels thunks core)
+  target_link_libraries(${objects} PRIVATE paddle)
+  target_compile_options(${objects} PRIVATE -fvisibility=default) # See exports.map.
+endforeach()
+
+add_shared(paddle_npu_core paddle_npu_plugin/lib)
+target_link_libraries(paddle_npu_core PRIVATE kernels thunks core cann_types aclnn_rows paddle)
+target_link_options(paddle_npu_core PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

@@ -1,0 +1,41 @@
+// Kernels that copy, convert or fill. Paddle's views rest on contiguous and strided_copy.
+#include "launch/kernel.h"
+
+namespace npu {
+namespace {
+
+constexpr DTypes kStorable = kAllTypes | kWideUnsigned;
+
+void assign(const Tensor& x, Output out) {
+  if (x) copy(out.resize(x.shape).alloc(), x);
+}
+
+void strided_copy(const Tensor& x, const Ints& shape, const Ints& strides, int64_t byte_offset,
+                  Output out) {
+  copy(out.restride(shape, strides, byte_offset),
+       x.numel() == shape.product() ? x.reshape(shape) : x);
+}
+
+void cast_kernel(const Tensor& x, DType dtype, Output out) {
+  copy(out.resize(x.shape).retype(dtype).alloc(), x);
+}
+
+void full_kernel(const Ints& shape, const Scalar& value, DType, Output out) {
+  fill(out.resize(shape).alloc(), value);
+}
+
+void full_like(const Tensor&, const Scalar& value, DType, Output out) { fill(out.alloc(), value); }
+
+void fill_kernel(const Tensor&, const Scalar& value, Output out) { fill(out.alloc(), value); }
+
+}  // namespace
+
+NPU_KERNEL(assign, assign, kStorable).only_moves_bytes();
+NPU_KERNEL(contiguous, assign, kStorable).only_moves_bytes();
+NPU_KERNEL(strided_copy, strided_copy, kStorable).only_moves_bytes();
+NPU_KERNEL(cast, cast_kernel, kStorable);
+NPU_KERNEL(full, full_kernel, kAllTypes);
+NPU_KERNEL(full_like, full_like, kAllTypes).host_inputs({0});
+NPU_KERNEL(fill, fill_kernel, kStorable);
+
+}  // namespace npu

@@ -1,0 +1,127 @@
+#include "launch/operands.h"
+
+#include "generated/aclnn_api.h"
+#include "launch/call.h"
+
+namespace npu {
+namespace {
+
+bool is_result(const Operand& operand) { return operand.param->io != Io::In; }
+
+bool has_negative_stride(const Tensor& x) {
+  return std::any_of(x.strides.begin(), x.strides.end(), [](int64_t step) { return step < 0; });
+}
+
+}  // namespace
+
+Operands::Operands(const Api& api, const Argument* arguments, std::pmr::memory_resource* memory)
+    : api_(api), list_(memory), kept_(memory) {
+  list_.reserve(api.count);
+  for (int i = 0; i < api.count; ++i) {
+    const Param& param = api.params[i];
+    if (param.type == ParamType::TensorList) {
+      for (const Tensor& tensor : arguments[i].object<Tensors>()) add(param, &tensor);
+    } else if (param.type == ParamType::Tensor && param.io != Io::Out) {
+      add(param, &arguments[i].object<Tensor>());
+    } else if (param.type == ParamType::Tensor) {
+      const Out& out = arguments[i].object<Out>();
+      add(param, out.chosen ? &out.tensor : keep(make_result(param, out.tensor)));
+    }
+  }
+}
+
+void Operands::add(const Param& param, const Tensor* tensor) {
+  if (*tensor) list_.push_back({&param, tensor, tensor});
+}
+
+Tensor Operands::make_result(const Param& param, const Tensor& spare) const {
+  Ints shape;
+  DType dtype = DType::Undefined;
+  for (const Operand& operand : list_) {
+    shape = broadcast_shapes(shape, operand.given->shape);
+    dtype = promote(dtype, operand.given->dtype);
+  }
+  bool floats_only = !(param.dtypes.bits & kIntegers.bits);
+  if (floats_only && is_integral(dtype)) dtype = DType::Float32;
+  if (api_.predicate) dtype = DType::Bool;
+  return spare.dtype == dtype && spare.shape == shape && spare.is_contiguous()
+             ? spare
+             : empty(shape, dtype);
+}
+
+bool Operands::results_are_empty() const {
+  return std::none_of(list_.begin(), list_.end(), [](const Operand& operand) {
+    return is_result(operand) && operand.given->numel() != 0;
+  });
+}
+
+Tensor Operands::first_result() const {
+  auto found = std::find_if(list_.begin(), list_.end(), is_result);
+  return found == list_.end() ? Tensor() : *found->given;
+}
+
+// Tensors of one dtype widen together, since most APIs want them to agree.
+DType Operands::accepted_type(const Operand& operand) const {
+  DType dtype = operand.given->dtype;
+  auto refuses = [&](const Operand& other) {
+    return other.given->dtype == dtype && !other.param->dtypes.has(dtype);
+  };
+  auto refusal = std::find_if(list_.begin(), list_.end(), refuses);
+  if (refusal == list_.end()) return dtype;
+  for (const Param* asking : {refusal->param, operand.param}) {
+    for (auto [narrow, wide] : apis::kWidenings) {
+      if (narrow == dtype && asking->dtypes.has(wide) && operand.param->dtypes.has(wide))
+        return wide;
+    }
+    if (!refuses(operand)) return dtype;
+  }
+  fall_back(api_.name, " does not take ", dtype, " for ", operand.param->name);
+}
+
+bool Operands::overlaps_result(const Operand& input) const {
+  return std::any_of(list_.begin(), list_.end(), [&](const Operand& other) {
+    return is_result(other) && other.given->overlaps(*input.given) &&
+           !other.given->is(*input.given);
+  });
+}
+
+void Operands::fit() {
+  bool needs_axis = false;
+  for (const Operand& operand : list_) {
+    int64_t rank = operand.given->rank();
+    if (rank > operand.param->max_rank) fall_back(api_.name, " does not take rank ", rank);
+    needs_axis |= rank == 0 && operand.param->min_rank > 0;
+    accepted_type(operand);
+  }
+  for (Operand& operand : list_) {
+    const Tensor& given = *operand.given;
+    DType dtype = accepted_type(operand);
+    bool view_refused =
+        !given.is_contiguous() && (!operand.param->strided || has_negative_stride(given));
+    if (dtype != given.dtype || view_refused || given.on_host ||
+        (!is_result(operand) && overlaps_result(operand))) {
+      require(!given.on_host || !is_result(operand), api_.name, " cannot write to host memory");
+      operand.passed = keep(empty(given.shape, dtype));
+      if (operand.param->io != Io::Out) {
+        Tensor source = given;
+        Ints reversed = make_strides_positive(source);
+        copy(*operand.passed, reversed.empty() ? source : flip(source, reversed));
+      }
+    }
+    if (needs_axis && given.rank() == 0 && operand.param->max_rank > 0) {
+      operand.passed = keep(operand.passed->unsqueeze(0));
+    }
+  }
+}
+
+void Operands::write_back() const {
+  for (const Operand& operand : list_) {
+    if (!is_result(operand)) continue;
+    Call::current().note_write(*operand.given);
+    if (operand.passed != operand.given) {
+      copy(*operand.given, operand.passed->view(operand.given->shape));
+    }
+  }
+}
+
+}  // namespace npu

@@ -1,0 +1,174 @@
+#include "launch/registry.h"
+
+#include <unordered_map>
+
+#include "launch/bridge.h"
+#include "launch/dense.h"
+#include "launch/kernel.h"
+#include "launch/kernel_context.h"
+#include "launch/thunks.h"
+#include "paddle/phi/core/custom_kernel.h"
+#include "runtime/export.h"
+#include "runtime/status.h"
+#include "runtime/trace.h"
+
+namespace npu {
+namespace {
+
+enum class Route : uint8_t { Unregistered, Native, Host, BuiltIn };
+
+struct Entry {
+  Route route = Route::Unregistered;
+  const NativeKernel* native = nullptr;
+};
+
+auto& native_kernels() {
+  static auto& kernels = *new std::unordered_map<std::string, NativeKernel>;
+  return kernels;
+}
+
+std::vector<Entry>& entries = *new std::vector<Entry>;
+
+const phi::Kernel* find(const phi::KernelKeyMap& kernels, phi::Backend backend, phi::DataType dtype,
+                        phi::DataLayout layout = phi::DataLayout::ALL_LAYOUT) {
+  auto found = kernels.find({backend, layout, dtype});
+  return found == kernels.end() ? nullptr : &found->second;
+}
+
+// For a kernel that the CPU lacks. Paddle reads the number of attributes, never their types.
+phi::KernelArgsDef plain_definition(const Pair& pair) {
+  phi::KernelArgsDef def;
+  for (const Slot* slot = pair.slots; *slot != Slot::End; ++slot) {
+    auto layout = phi::DataLayout::ALL_LAYOUT;
+    if (is_input(*slot)) {
+      def.AppendInput(phi::Backend::CPU, layout, pair.dtype, typeid(const phi::DenseTensor&));
+    } else if (is_output(*slot)) {
+      def.AppendOutput(phi::Backend::CPU, layout, pair.dtype, typeid(phi::DenseTensor*));
+    } else {
+      def.AppendAttribute(phi::AttributeType::UNDEFINED);
+    }
+  }
+  return def;
+}
+
+// The CPU kernel's. Where it lacks the dtype, float32's with that dtype in place, except for
+// arguments that are float32 in the float64 kernel too.
+phi::KernelArgsDef cpu_definition(const Pair& pair, const phi::KernelKeyMap& kernels) {
+  if (auto* same = find(kernels, phi::Backend::CPU, pair.dtype)) return same->args_def();
+  auto* single = find(kernels, phi::Backend::CPU, phi::DataType::FLOAT32);
+  if (!single) return plain_definition(pair);
+  auto* wide = find(kernels, phi::Backend::CPU, phi::DataType::FLOAT64);
+  phi::KernelArgsDef def = single->args_def();
+  auto retype = [&](auto& arguments, const auto* fixed) {
+    for (size_t i = 0; i < arguments.size(); ++i) {
+      bool follows_kernel = !fixed || (*fixed)[i].dtype != phi::DataType::FLOAT32;
+      if (arguments[i].dtype == phi::DataType::FLOAT32 && follows_kernel) {
+        arguments[i].dtype = pair.dtype;
+      }
+    }
+  };
+  retype(def.input_defs(), wide ? &wide->args_def().input_defs() : nullptr);
+  retype(def.output_defs(), wide ? &wide->args_def().output_defs() : nullptr);
+  return def;
+}
+
+phi::Kernel make_kernel(int index, const phi::KernelKeyMap& kernels, phi::Backend npu,
+                        const NativeKernel* native) {
+  phi::Kernel kernel([index](phi::KernelContext* context) { dispatch(index, *context); },
+                     kPairs[index].thunk);
+  phi::KernelArgsDef& def = *kernel.mutable_args_def() = cpu_definition(kPairs[index], kernels);
+  for (phi::TensorArgDef& input : def.input_defs()) {
+    if (input.backend == phi::Backend::CPU) input.backend = npu;
+  }
+  for (phi::TensorArgDef& output : def.output_defs()) {
+    if (output.backend == phi::Backend::CPU) output.backend = npu;
+  }
+  if (native) {
+    for (int64_t i : native->inputs_anywhere) kernel.InputAt(i).backend = phi::Backend::ALL_BACKEND;
+    for (int64_t i : native->outputs_on_host) kernel.OutputAt(i).backend = phi::Backend::UNDEFINED;
+  }
+  return kernel;
+}
+
+void register_pair(int index, phi::Backend npu) {
+  const Pair& pair = kPairs[index];
+  const phi::KernelKeyMap& kernels = phi::KernelFactory::Instance().kernels()[pair.kernel];
+  auto found = native_kernels().find(pair.kernel);
+  const NativeKernel* native = found == native_kernels().end() ? nullptr : &found->second;
+  Entry& entry = entries[index];
+  DType dtype = from_paddle(pair.dtype);
+  if (native && (dtype == DType::Undefined ? native->moves_bytes : native->dtypes.has(dtype))) {
+    entry.route = Route::Native;
+    entry.native = native;
+  } else if (find(kernels, phi::Backend::CUSTOM, pair.dtype)) {
+    entry.route = Route::BuiltIn;
+    return;
+  } else if (has_host_kernel(pair.kernel, pair.dtype)) {
+    entry.route = Route::Host;
+  } else {
+    return;
+  }
+  phi::KernelKeyMap& ours = phi::CustomKernelMap::Instance().Kernels()[pair.kernel];
+  phi::Kernel kernel = make_kernel(index, kernels, npu, native);
+  // Under the STRIDED layout, eager mode passes views as they are rather than copying them.
+  bool has_view_kernel = find(kernels, phi::Backend::CUSTOM, pair.dtype, phi::DataLayout::STRIDED);
+  if (entry.native && (!has_view_kernel || native->replaces_view)) {
+    ours.emplace(phi::KernelKey(npu, phi::DataLayout::STRIDED, pair.dtype), kernel);
+  }
+  ours.emplace(phi::KernelKey(npu, phi::DataLayout::ALL_LAYOUT, pair.dtype), std::move(kernel));
+}
+
+void run(Call& call, const Pair& pair, const NativeKernel* native) {
+  if (!native) return run_on_host(call, "");
+  try {
+    call.moves_bytes = native->moves_bytes;
+    native->run(call);
+  } catch (const Unsupported& reason) {
+    if (!call.rewind() || !has_host_kernel(pair.kernel, pair.dtype)) throw;
+    return run_on_host(call, reason.what());
+  }
+  if (trace::enabled()) {
+    trace::append(trace::Event::Kernel,
+                  text(pair.kernel, ":", phi::DataTypeToString(pair.dtype)).c_str());
+  }
+}
+
+}  // namespace
+
+NativeKernel& add_native_kernel(const char* name, DTypes dtypes, void (*run)(Call&)) {
+  return native_kernels().emplace(name, NativeKernel{run, dtypes}).first->second;
+}
+
+void register_kernels() {
+  phi::Backend npu = paddle::experimental::StringToBackend("npu");
+  entries.resize(kPairCount);
+  for (size_t index = 0; index < kPairCount; ++index) register_pair(index, npu);
+}
+
+void dispatch(int index, const phi::DeviceContext& context, const Raw* arguments) {
+  const Pair& pair = kPairs[index];
+  try {
+    Call call(pair.kernel, pair.dtype, context, pair.slots, arguments);
+    run(call, pair, entries[index].native);
+  } catch (...) {
+    rethrow_for_paddle(
+        text("npu kernel ", pair.kernel, " (", phi::DataTypeToString(pair.dtype), ")"));
+  }
+}
+
+// A line per registered pair: the kernel, the dtype, and native, host or builtin.
+NPU_EXPORT const char* npu_list_kernels() {
+  static const std::string listing = [] {
+    const char* routes[] = {"", "native", "host", "builtin"};
+    std::string lines;
+    for (size_t i = 0; i < entries.size(); ++i) {
+      if (entries[i].route == Route::Unregistered) continue;
+      lines += text(kPairs[i].kernel, " ", phi::DataTypeToString(kPairs[i].dtype), " ",
+                    routes[int(entries[i].route)], "\n");
+    }
+    return lines;
+  }();
+  return listing.c_str();
+}
+
+}  // namespace npu

@@ -1,0 +1,63 @@
+// The functions that Paddle's eager mode calls. generated/thunks.cc has one per (kernel, dtype).
+#pragma once
+
+#include "launch/call.h"
+#include "paddle/phi/common/int_array.h"
+#include "paddle/phi/common/scalar.h"
+#include "paddle/phi/core/dense_tensor.h"
+#include "paddle/phi/core/selected_rows.h"
+#include "paddle/phi/core/sparse_coo_tensor.h"
+#include "paddle/phi/core/sparse_csr_tensor.h"
+#include "paddle/phi/core/tensor_array.h"
+
+namespace npu {
+
+struct Pair {
+  const char* kernel;
+  phi::DataType dtype;
+  const Slot* slots;
+  void* thunk;
+};
+
+extern const Pair kPairs[];
+extern const size_t kPairCount;
+
+// Runs pair `index` natively or on the host bridge, and raises only what Paddle can catch.
+void dispatch(int index, const phi::DeviceContext& context, const Raw* arguments);
+
+template <class T>
+Raw raw_argument(const T& value) {
+  if constexpr (std::is_base_of_v<phi::TensorBase, T>) {
+    return {static_cast<const phi::TensorBase*>(&value), 1};
+  } else {
+    return {&value, 1};
+  }
+}
+template <class T>
+Raw raw_argument(T* const& output) {
+  return {static_cast<const phi::TensorBase*>(output), 1};
+}
+template <class T>
+Raw raw_argument(const std::vector<T*>& tensors) {
+  return {tensors.data(), tensors.size()};
+}
+template <class T>
+Raw raw_argument(const paddle::optional<T>& value) {
+  return value ? raw_argument(*value) : Raw{nullptr, 0};
+}
+
+template <class... Parameters>
+struct Thunks {
+  template <int kIndex>
+  static void call(const phi::DeviceContext& context, Parameters... arguments) {
+    forward(kIndex, context, arguments...);
+  }
+
+  [[gnu::noinline]] static void forward(int index, const phi::DeviceContext& context,
+                                        const Parameters&... arguments) {
+    const Raw raw[] = {raw_argument(arguments)..., {}};
+    dispatch(index, context, raw);
+  }
+};
+
+}  // namespace npu

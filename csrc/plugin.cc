@@ -1,0 +1,26 @@
+// The plugin's entry point, which the shim calls once it has checked Paddle's build.
+#include "launch/registry.h"
+#include "runtime/device.h"
+#include "runtime/export.h"
+#include "runtime/hooks.h"
+
+NPU_EXPORT void npu_init_plugin(CustomRuntimeParams* params) {
+  PADDLE_CUSTOM_RUNTIME_CHECK_VERSION(params);
+  params->device_type = const_cast<char*>("npu");
+  params->sub_device_type = const_cast<char*>("Ascend");
+  npu::install_device_hooks(*params->interface);
+  npu::install_memory_hooks(*params->interface);
+  npu::install_stream_hooks(*params->interface);
+  if (npu::device_count() > 0) npu::register_kernels();
+}
+
+// The back end's name, why it was chosen and its directory, a line each; null if none could be.
+NPU_EXPORT const char* npu_backend() {
+  try {
+    const cann::Backend& chosen = cann::backend();
+    static const std::string lines = chosen.name + "\n" + chosen.reason + "\n" + chosen.directory;
+    return lines.c_str();
+  } catch (const cann::Unavailable&) {
+    return nullptr;
+  }
+}

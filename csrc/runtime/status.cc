@@ -1,0 +1,61 @@
+#include "runtime/status.h"
+
+#include <atomic>
+#include <mutex>
+#include <utility>
+
+#include "cann/types/error.h"
+#include "paddle/common/enforce.h"
+#include "paddle/phi/core/memory/allocation/allocator.h"
+
+namespace npu {
+namespace {
+
+std::mutex deferred_mutex;
+std::exception_ptr deferred;
+std::atomic<bool> has_deferred{false};
+
+}  // namespace
+
+void raise_status(int status, const std::string& call) {
+  const char* message = CANN(aclGetRecentErrMsg)();
+  throw DeviceError(status, cann::text(call, " failed with status ", status, ": ",
+                                       message ? message : "CANN gave no message"));
+}
+
+void defer_current_exception() {
+  std::lock_guard lock(deferred_mutex);
+  if (!deferred) deferred = std::current_exception();
+  has_deferred = true;
+}
+
+void raise_deferred() {
+  if (!has_deferred.load(std::memory_order_relaxed)) return;
+  std::lock_guard lock(deferred_mutex);
+  has_deferred = false;
+  if (deferred) std::rethrow_exception(std::exchange(deferred, nullptr));
+}
+
+void rethrow_for_paddle(const std::string& context) {
+  namespace errors = common::errors;
+  try {
+    throw;
+  } catch (const common::enforce::EnforceNotMet&) {
+    throw;
+  } catch (const paddle::memory::allocation::BadAlloc&) {
+    throw;
+  } catch (const std::bad_alloc&) {
+    PADDLE_THROW(errors::ResourceExhausted("%s: out of host memory", context));
+  } catch (const cann::InvalidArgument& error) {
+    PADDLE_THROW(errors::InvalidArgument("%s: %s", context, error.what()));
+  } catch (const DeviceError& error) {
+    if (error.status == ACLNN_ERR_PARAM_INVALID) {
+      PADDLE_THROW(errors::InvalidArgument("%s: %s", context, error.what()));
+    }
+    PADDLE_THROW(errors::Unavailable("%s: %s", context, error.what()));
+  } catch (const std::exception& error) {
+    PADDLE_THROW(errors::Unavailable("%s: %s", context, error.what()));
+  }
+}
+
+}  // namespace npu

@@ -1,0 +1,18 @@
+"""Check kernels on npu against Paddle's CPU kernels."""
+
+from paddle_npu_plugin.testing.device import DeviceTest, exercised
+from paddle_npu_plugin.testing.op_test import OpTest, convert_float_to_uint16
+from paddle_npu_plugin.testing.table import Case, CaseTable, Rand
+from paddle_npu_plugin.testing.values import Array, to_numpy
+
+__all__ = [
+    "Array",
+    "Case",
+    "CaseTable",
+    "DeviceTest",
+    "OpTest",
+    "Rand",
+    "convert_float_to_uint16",
+    "exercised",
+    "to_numpy",
+]

@@ -1,0 +1,29 @@
+"""Builds the shared libraries with CMake. pyproject.toml has the rest."""
+
+import os
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+from setuptools import Extension, setup
+from setuptools.command.build_ext import build_ext
+
+ROOT = Path(__file__).resolve().parent
+
+
+class BuildWithCMake(build_ext):
+    def run(self) -> None:
+        output = ROOT if self.inplace else Path(self.build_lib).resolve()
+        build = Path(self.build_temp).resolve()
+        options = [f"-DPython_EXECUTABLE={sys.executable}", f"-DNPU_OUTPUT_ROOT={output}"]
+        options += shlex.split(os.environ.get("CMAKE_ARGS", ""))
+        # --fresh: pip's build environment, and so every path in the cache, is new each time.
+        subprocess.run(
+            ["cmake", "--fresh", "-GNinja", "-S", ROOT, "-B", build, *options], check=True
+        )
+        jobs = os.environ.get("CMAKE_BUILD_PARALLEL_LEVEL", str(len(os.sched_getaffinity(0))))
+        subprocess.run(["cmake", "--build", build, "--parallel", jobs], check=True)
+
+
+setup(ext_modules=[Extension("paddle_npu_plugin.lib", [])], cmdclass={"build_ext": BuildWithCMake})

@@ -1,0 +1,5 @@
+import sys
+
+from tests.runner import main
+
+sys.exit(main())

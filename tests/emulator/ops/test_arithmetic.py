@@ -1,0 +1,23 @@
+import torch
+
+from tests.emulator.reference import Check, ReferenceTest, T
+
+X, ROW, POSITIVE = T(3, 5, 70), T(70), T(5, 1, low=1, high=4)
+NUMBERS = [torch.float32, torch.float16, torch.bfloat16, torch.float64, torch.int32, torch.int64]
+
+
+class TestArithmetic(ReferenceTest):
+    checks = [
+        Check("Add", lambda x, y, a: x + y, X, ROW, True),
+        Check("Add", lambda x, y, a: torch.add(x, y, alpha=a), X, ROW, 3, dtypes=NUMBERS),
+        Check("Adds", lambda x, y, a: torch.add(x, y, alpha=a), X, 2, 3, dtypes=NUMBERS),
+        Check("Sub", lambda x, y, a: torch.sub(x, y, alpha=a), X, ROW, 3, dtypes=NUMBERS),
+        Check("Subs", lambda x, y, a: torch.sub(x, y, alpha=a), X, 2, 3, dtypes=NUMBERS),
+        Check("Rsubs", lambda x, y, a: torch.rsub(x, y, alpha=a), X, 2, 3, dtypes=NUMBERS),
+        Check("Mul", torch.mul, X, ROW),
+        Check("Muls", torch.mul, X, 2.5),
+        Check("Div", torch.div, X, POSITIVE, dtypes=NUMBERS),
+        Check("Divs", torch.div, X, 3),
+        Check("Neg", torch.neg, X),
+        Check("Reciprocal", torch.reciprocal, POSITIVE),
+    ]

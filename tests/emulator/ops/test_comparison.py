@@ -1,0 +1,18 @@
+import torch
+
+from tests.emulator.reference import Check, ReferenceTest, T
+
+X, ROW, MASK = T(3, 5, 70), T(70), T(5, 70, dtype=torch.bool)
+RELATIONS = ("Eq", "Ne", "Lt", "Le", "Gt", "Ge")
+
+
+class TestComparison(ReferenceTest):
+    checks = [
+        *(Check(f"{name}Tensor", getattr(torch, name.lower()), X, ROW) for name in RELATIONS),
+        *(Check(f"{name}Scalar", getattr(torch, name.lower()), X, 1) for name in RELATIONS),
+        Check("LogicalAnd", torch.logical_and, X, ROW),
+        Check("LogicalOr", torch.logical_or, X, ROW),
+        Check("LogicalNot", torch.logical_not, X),
+        Check("SWhere", torch.where, MASK, X, ROW, dtypes=[torch.float32, torch.int64, torch.bool]),
+        Check("InplaceMaskedFillScalar", torch.masked_fill, X, MASK, 1),
+    ]

@@ -1,0 +1,108 @@
+"""Run the test suite: `python -m tests [PATTERN ...]`, where a pattern is part of a module's name.
+
+Modules run in parallel worker processes. On the emulator, all run in strict mode and the kernels'
+run again in fast mode. A whole run also checks that every native kernel was exercised.
+"""
+
+import argparse
+import io
+import multiprocessing
+import os
+import sys
+import time
+import unittest
+from concurrent.futures import ProcessPoolExecutor, as_completed
+from dataclasses import dataclass, field
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+@dataclass
+class Outcome:
+    passed: int = 0
+    failed: int = 0
+    skipped: int = 0
+    seconds: float = 0
+    report: str = ""
+    exercised: set = field(default_factory=set)
+
+
+def run_module(name):
+    start, output = time.monotonic(), io.StringIO()
+    suite = unittest.defaultTestLoader.loadTestsFromName(name)
+    result = unittest.TextTestRunner(output, verbosity=0).run(suite)
+    problems = [test for test, _ in result.failures + result.errors] + result.unexpectedSuccesses
+    failed = len({getattr(test, "test_case", test).id() for test in problems})
+    testing = sys.modules.get("paddle_npu_plugin.testing")
+    return Outcome(
+        max(result.testsRun - failed - len(result.skipped), 0),
+        failed,
+        len(result.skipped),
+        time.monotonic() - start,
+        output.getvalue() if failed else "",
+        testing.exercised if testing else set(),
+    )
+
+
+def check_coverage(exercised):
+    import paddle_npu_plugin
+
+    routes = paddle_npu_plugin.kernels()
+    missed = {
+        kernel: [
+            x for x, route in dtypes.items() if route == "native" and (kernel, x) not in exercised
+        ]
+        for kernel, dtypes in routes.items()
+    }
+    report = "".join(f"never exercised: {k} {' '.join(xs)}\n" for k, xs in missed.items() if xs)
+    return Outcome(passed=int(not report), failed=int(bool(report)), report=report)
+
+
+def run_group(mode, jobs, tasks):
+    """Fresh processes, since the emulator reads its mode once and tests/emulator avoids Paddle."""
+    os.environ["PADDLE_NPU_EMULATOR_MODE"] = mode
+    with ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn")) as pool:
+        futures = {pool.submit(*task): label for label, task in tasks.items()}
+        for future in as_completed(futures):
+            try:
+                outcome = future.result()
+            except Exception as error:
+                outcome = Outcome(failed=1, report=f"{error!r}\n")
+            verdict = "FAILED" if outcome.failed else "ok"
+            print(f"{verdict:6} {outcome.seconds:5.1f}s {mode:6} {futures[future]}", flush=True)
+            print(outcome.report, end="", flush=True)
+            yield outcome
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("patterns", nargs="*", metavar="PATTERN")
+    parser.add_argument("--jobs", type=int, default=min(len(os.sched_getaffinity(0)), 8))
+    options = parser.parse_args()
+    paths = sorted((ROOT / "tests").rglob("test_*.py"))
+    names = [".".join(path.relative_to(ROOT).with_suffix("").parts) for path in paths]
+    names = [name for name in names if any(part in name for part in options.patterns or [""])]
+    if not names:
+        parser.error("no test module matches")
+    os.environ.setdefault("PADDLE_NPU_FALLBACK", "allow")
+    os.environ.setdefault("GLOG_minloglevel", "1")
+    # Workers share the cores, so a thread that waits must not spin.
+    os.environ.setdefault("KMP_BLOCKTIME", "0")
+
+    outcomes = []
+    for mode, selected in (
+        ("strict", [name for name in names if not name.startswith("tests.emulator.")]),
+        ("strict", [name for name in names if name.startswith("tests.emulator.")]),
+        ("fast", [name for name in names if name.startswith("tests.kernels.")]),
+    ):
+        outcomes += run_group(mode, options.jobs, {name: (run_module, name) for name in selected})
+    if not options.patterns:
+        exercised = set().union(*(outcome.exercised for outcome in outcomes))
+        outcomes += run_group("strict", 1, {"every native kernel": (check_coverage, exercised)})
+    passed, failed, skipped = (
+        sum(getattr(outcome, name) for outcome in outcomes)
+        for name in ("passed", "failed", "skipped")
+    )
+    print(f"{passed} passed, {failed} failed, {skipped} skipped")
+    return int(failed > 0)
