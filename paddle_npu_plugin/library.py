@@ -24,8 +24,8 @@ def library() -> ctypes.CDLL:
         ) from None
     for name in ("npu_backend", "npu_list_kernels", "npu_trace_read"):
         getattr(loaded, name).restype = ctypes.c_char_p
-    loaded.npu_trace_open.restype = ctypes.c_size_t
-    loaded.npu_trace_read.argtypes = [ctypes.c_size_t]
+    loaded.npu_trace_open.restype = ctypes.c_void_p
+    loaded.npu_trace_read.argtypes = loaded.npu_trace_close.argtypes = [ctypes.c_void_p]
     return loaded
 
 

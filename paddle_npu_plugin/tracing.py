@@ -9,19 +9,27 @@ from paddle_npu_plugin.library import library
 class Trace:
     """What every thread of the process did during a `trace()` block, readable in it and after."""
 
-    def __init__(self, position: int) -> None:
-        self._position: int | None = position
+    def __init__(self, log: int | None = None) -> None:
+        self._log = log
         self._lines: list[str] = []
 
     def _read(self) -> None:
-        if self._position is not None:
-            tail: bytes = library().npu_trace_read(self._position)
-            self._position += len(tail)
-            self._lines += tail.decode().splitlines()
+        if self._log is not None:
+            self._lines += library().npu_trace_read(self._log).decode().splitlines()
 
     def _close(self) -> None:
+        try:
+            self._read()
+        finally:
+            library().npu_trace_close(self._log)
+            self._log = None
+
+    def take(self) -> "Trace":
+        """Moves the events so far into a new Trace, which keeps a long block's memory bounded."""
         self._read()
-        self._position = None
+        taken = Trace()
+        taken._lines, self._lines = self._lines, []
+        return taken
 
     def _named(self, letter: str) -> list[str]:
         """The letters are those of csrc/runtime/trace.h."""
@@ -80,4 +88,3 @@ def trace() -> Iterator[Trace]:
         yield seen
     finally:
         seen._close()
-        library().npu_trace_close()

@@ -62,6 +62,10 @@ void run_kernel(Call& call) {
 // Makes `function` the phi kernel `name` for those of `dtypes` that the signature table lists.
 // Paddle's other dtypes of that kernel go to the host bridge. Registering a name twice fails to
 // link.
-#define NPU_KERNEL(name, function, dtypes)                           \
-  ::npu::NativeKernel& registered_##name = ::npu::add_native_kernel( \
-      #name, dtypes, ::npu::detail::run_kernel<::npu::signatures::name##_, function>)
+// tools/kernel_apis.py finds the kernel's aclnn calls by the name of its entry function.
+#define NPU_KERNEL(name, function, dtypes)                                 \
+  void kernel_entry_##name(::npu::Call& call) {                            \
+    ::npu::detail::run_kernel<::npu::signatures::name##_, function>(call); \
+  }                                                                        \
+  ::npu::NativeKernel& registered_##name =                                 \
+      ::npu::add_native_kernel(#name, dtypes, kernel_entry_##name)

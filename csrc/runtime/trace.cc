@@ -1,15 +1,20 @@
 #include "runtime/trace.h"
 
+#include <list>
 #include <mutex>
 #include <string>
+#include <utility>
 
 #include "runtime/export.h"
 
 namespace npu::trace {
 namespace {
 
+// What one reader has not yet read. A line per event: its letter, then its name.
+using Log = std::string;
+
 std::mutex mutex;
-std::string& log = *new std::string;  // A line per event: its letter, then its name.
+auto& logs = *new std::list<Log>;
 
 }  // namespace
 
@@ -17,27 +22,27 @@ std::atomic<int> readers{0};
 
 void append(Event event, const char* name) {
   std::lock_guard lock(mutex);
-  if (enabled()) log.append(1, char(event)).append(name).append(1, '\n');
+  for (Log& log : logs) log.append(1, char(event)).append(name).append(1, '\n');
 }
 
-// Returns the position to read from.
-NPU_EXPORT size_t npu_trace_open() {
+NPU_EXPORT Log* npu_trace_open() {
   std::lock_guard lock(mutex);
   ++readers;
-  return log.size();
+  return &logs.emplace_back();
 }
 
-// The text stays valid until this thread reads again.
-NPU_EXPORT const char* npu_trace_read(size_t position) {
-  thread_local std::string tail;
+// Empties the log. The text stays valid until this thread reads again.
+NPU_EXPORT const char* npu_trace_read(Log* log) {
+  thread_local Log unread;
   std::lock_guard lock(mutex);
-  tail = log.substr(position);
-  return tail.c_str();
+  unread = std::exchange(*log, {});
+  return unread.c_str();
 }
 
-NPU_EXPORT void npu_trace_close() {
+NPU_EXPORT void npu_trace_close(Log* log) {
   std::lock_guard lock(mutex);
-  if (--readers == 0) std::string().swap(log);
+  --readers;
+  logs.remove_if([&](const Log& each) { return &each == log; });
 }
 
 }  // namespace npu::trace
