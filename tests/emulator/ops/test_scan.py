@@ -1,0 +1,17 @@
+
+from tests.emulator.reference import DTYPE, Check, ReferenceTest, T
+
+
+def cumsum(x, dim, exclusive, reverse):
+    if reverse:
+        return cumsum(x.flip(dim), dim, exclusive, False).flip(dim)
+    total = x.cumsum(dim, dtype=x.dtype)
+    return total - x if exclusive else total
+
+
+class TestScan(ReferenceTest):
+    checks = [
+        Check("Cumsum", lambda x, dim, dtype: x.cumsum(dim, dtype=dtype), T(3, 9, 5), 1, DTYPE),
+        Check("CumsumV2", cumsum, T(3, 9), -1, True, True),
+        Check("CumsumV2", cumsum, T(3, 600), 0, False, True),
+    ]
