@@ -1,0 +1,15 @@
+import torch
+
+from tests.emulator.reference import Check, ReferenceTest, T
+
+X = T(3, 70, low=-9, high=9)
+
+
+class TestRounding(ReferenceTest):
+    checks = [
+        Check("Floor", torch.floor, X),
+        Check("Ceil", torch.ceil, X),
+        Check("Trunc", torch.trunc, X),
+        Check("Round", torch.round, X),
+        Check("Round", torch.round, lambda dtype: [(torch.arange(-20, 20) / 2).to(dtype)]),
+    ]
