@@ -1,4 +1,4 @@
-// The four operations, and powers.
+// The four operations, alone and combined.
 #include "emulator/engine/operator.h"
 
 namespace emu::ops {
@@ -32,6 +32,7 @@ constexpr auto subtract = [](auto x, auto y, auto alpha) { return x - times(alph
 constexpr auto subtract_from = [](auto x, auto y, auto alpha) { return y - times(alpha, x); };
 constexpr auto multiply = [](auto x, auto y) { return x * y; };
 constexpr auto divide = [](auto x, auto y) { return x / y; };
+constexpr auto interpolate = [](auto x, auto y, auto weight) { return x + weight * (y - x); };
 
 }  // namespace
 
@@ -77,6 +78,40 @@ Work Neg(const Tensor& self, const Tensor& out) {
 
 Work Reciprocal(const Tensor& self, const Tensor& out) {
   return map<kInexact>(out, [](auto x) { return decltype(x)(1) / x; }, self);
+}
+
+Work Addcmul(const Tensor& self, const Tensor& first, const Tensor& second, const Scalar& value,
+             const Tensor& out) {
+  auto function = [](auto x, auto a, auto b, auto scale) { return x + scale * a * b; };
+  DType dtype = result_type({self, first, second});
+  return map<kReal>(out, function, self, first, second, value.as(dtype));
+}
+
+Work Addcdiv(const Tensor& self, const Tensor& first, const Tensor& second, const Scalar& value,
+             const Tensor& out) {
+  auto function = [](auto x, auto a, auto b, auto scale) { return x + scale * (a / b); };
+  DType dtype = result_type({self, first, second});
+  check_can_cast(dtype, out);
+  return map_in<kFloating>(is_integral(dtype) ? DType::Float64 : dtype, {out}, function, self,
+                           first, second, value.as(dtype));
+}
+
+Work Lerp(const Tensor& self, const Tensor& end, const Tensor& weight, const Tensor& out) {
+  check_same_dtype(self, end, weight, out);
+  return map<kFloat>(out, interpolate, self, end, weight);
+}
+
+Work Lerps(const Tensor& self, const Tensor& end, const Scalar& weight, const Tensor& out) {
+  check_same_dtype(self, end);
+  return map<kFloat>(out, interpolate, self, end, weight.real());
+}
+
+Work Complex(const Tensor& real, const Tensor& imag, const Tensor& out) {
+  require(is_complex(out.dtype), "the output must be complex, not ", out.dtype);
+  check_dtype(real, real_type(out.dtype));
+  check_same_dtype(real, imag);
+  return map_in<kDouble>(
+      DType::Float64, {out}, [](auto x, auto y) { return ComplexDouble(x, y); }, real, imag);
 }
 
 }  // namespace emu::ops

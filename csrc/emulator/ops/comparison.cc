@@ -98,4 +98,8 @@ Work InplaceMaskedFillScalar(const Tensor& self, const Tensor& mask, const Scala
   return map_in<kAny>(self.dtype, {self}, choose, mask, value.as(self.dtype), self);
 }
 
+Work IsFinite(const Tensor& self, const Tensor& out) {
+  return map<kFloating>(out, [](auto x) { return std::abs(x) < INFINITY; }, self);
+}
+
 }  // namespace emu::ops

@@ -1,6 +1,7 @@
 // Pointwise arithmetic for C++ kernels. Each operator is one launch into a new tensor.
 #pragma once
 
+#include "kernels/common/complex.h"
 #include "launch/kernel.h"
 
 namespace npu {

@@ -6,6 +6,10 @@ X, ROW, MASK = T(3, 5, 70), T(70), T(5, 70, dtype=torch.bool)
 RELATIONS = ("Eq", "Ne", "Lt", "Le", "Gt", "Ge")
 
 
+def special(dtype):
+    return [torch.tensor([0, -1.5, torch.inf, -torch.inf, torch.nan] * 9).to(dtype)]
+
+
 class TestComparison(ReferenceTest):
     checks = [
         *(Check(f"{name}Tensor", getattr(torch, name.lower()), X, ROW) for name in RELATIONS),
@@ -15,4 +19,5 @@ class TestComparison(ReferenceTest):
         Check("LogicalNot", torch.logical_not, X),
         Check("SWhere", torch.where, MASK, X, ROW, dtypes=[torch.float32, torch.int64, torch.bool]),
         Check("InplaceMaskedFillScalar", torch.masked_fill, X, MASK, 1),
+        Check("IsFinite", torch.isfinite, special),
     ]

@@ -1,0 +1,55 @@
+// Division that rounds, and remainders. An integer division by zero has no defined result.
+#include "emulator/engine/operator.h"
+
+namespace emu::ops {
+namespace {
+
+constexpr auto truncated_rest = [](auto x, auto y) {
+  if constexpr (std::is_integral_v<decltype(x)>) {
+    return y == 0 || y == -1 ? 0 : x % y;
+  } else {
+    return std::fmod(x, y);
+  }
+};
+
+constexpr auto floored_rest = [](auto x, auto y) {
+  auto rest = truncated_rest(x, y);
+  return rest != 0 && (rest < 0) != (y < 0) ? rest + y : rest;
+};
+
+constexpr auto floored_quotient = [](auto x, auto y) {
+  if constexpr (std::is_integral_v<decltype(x)>) {
+    if (y == 0 || y == -1) return y == 0 ? y : int64_t(-uint64_t(x));
+    return x / y - (x % y != 0 && (x < 0) != (y < 0));
+  } else {
+    return std::floor(x / y);
+  }
+};
+
+}  // namespace
+
+Work FloorDivide(const Tensor& self, const Tensor& other, const Tensor& out) {
+  return map_in<kReal>(promote(self.dtype, other.dtype), {out}, floored_quotient, self, other);
+}
+
+// On Atlas A2 the number's own type takes part in the promotion.
+Work FloorDivides(const Tensor& self, const Scalar& other, const Tensor& out) {
+  return map_in<kReal>(promote(self.dtype, other.dtype()), {out}, floored_quotient, self, other);
+}
+
+Work FmodTensor(const Tensor& self, const Tensor& other, const Tensor& out) {
+  return map<kReal>(out, truncated_rest, self, other);
+}
+
+Work RemainderTensorTensor(const Tensor& self, const Tensor& other, const Tensor& out) {
+  DType dtype = promote(self.dtype, other.dtype);
+  require((kAllFloats | DType::Int32 | DType::Int64).has(dtype), "there is no remainder in ",
+          dtype);
+  return map<kReal>(out, floored_rest, self, other);
+}
+
+Work RemainderTensorScalar(const Tensor& self, const Scalar& other, const Tensor& out) {
+  return map<kReal>(out, floored_rest, self, other);
+}
+
+}  // namespace emu::ops
