@@ -46,7 +46,8 @@ void with_size(int64_t bytes, Use use) {
 template <class Write>
 void write_bytes(const Tensor& target, bool keep, Write write) {
   bool direct = target.is_contiguous();
-  Tensor staged = keep || direct ? dense(target, target.dtype) : scratch(target.shape, target.dtype);
+  Tensor staged =
+      keep || direct ? dense(target, target.dtype) : scratch(target.shape, target.dtype);
   write(staged.data());
   if (!direct) copy(target, staged);
 }

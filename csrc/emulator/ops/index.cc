@@ -131,8 +131,8 @@ void add(const Tensor& self, const Selection& selection, const Tensor& values, S
 
 Selection along(const Tensor& self, int64_t dim, const Tensor& index) {
   require(index.rank() <= 1, "the index has shape ", index.shape);
-  return {self.shape, wrap_axis(dim, self.rank()), {index.view({index.numel()})},
-          Negative::Refused};
+  return {
+      self.shape, wrap_axis(dim, self.rank()), {index.view({index.numel()})}, Negative::Refused};
 }
 
 }  // namespace
