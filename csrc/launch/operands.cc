@@ -1,5 +1,8 @@
 #include "launch/operands.h"
 
+#include <cmath>
+#include <string_view>
+
 #include "generated/aclnn_api.h"
 #include "launch/call.h"
 
@@ -12,10 +15,26 @@ bool has_negative_stride(const Tensor& x) {
   return std::any_of(x.strides.begin(), x.strides.end(), [](int64_t step) { return step < 0; });
 }
 
+// These APIs round their number to a float16 tensor's type, where it may overflow or vanish.
+bool number_exceeds_float16(const Api& api, const Argument* arguments) {
+  if (api.count < 2 || api.params[1].type != ParamType::Scalar) return false;
+  double size = std::abs(arguments[1].object<Scalar>().real());
+  if (size == 0 || (0x1p-14 <= size && size <= 65504) || !std::isfinite(size)) return false;
+  std::string_view name = api.name;
+  for (std::string_view operation : {"Adds", "Subs", "Rsubs", "Muls", "Divs"}) {
+    if (name.substr(name.size() - std::min(name.size(), operation.size())) == operation)
+      return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 Operands::Operands(const Api& api, const Argument* arguments, std::pmr::memory_resource* memory)
-    : api_(api), list_(memory), kept_(memory) {
+    : api_(api),
+      list_(memory),
+      kept_(memory),
+      widen_float16_(number_exceeds_float16(api, arguments)) {
   list_.reserve(api.count);
   for (int i = 0; i < api.count; ++i) {
     const Param& param = api.params[i];
@@ -63,6 +82,7 @@ Tensor Operands::first_result() const {
 // Tensors of one dtype widen together, since most APIs want them to agree.
 DType Operands::accepted_type(const Operand& operand) const {
   DType dtype = operand.given->dtype;
+  if (dtype == DType::Float16 && widen_float16_) return DType::Float32;
   auto refuses = [&](const Operand& other) {
     return other.given->dtype == dtype && !other.param->dtypes.has(dtype);
   };

@@ -40,6 +40,7 @@ class Operands {
   const Api& api_;
   std::pmr::vector<Operand> list_;
   std::pmr::forward_list<Tensor> kept_;
+  bool widen_float16_;
 };
 
 }  // namespace npu

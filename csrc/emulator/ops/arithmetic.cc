@@ -1,4 +1,5 @@
 // The four operations, alone and combined.
+#include "emulator/engine/number.h"
 #include "emulator/engine/operator.h"
 
 namespace emu::ops {
@@ -41,7 +42,7 @@ Work Add(const Tensor& self, const Tensor& other, const Scalar& alpha, const Ten
 }
 
 Work Adds(const Tensor& self, const Scalar& other, const Scalar& alpha, const Tensor& out) {
-  return scaled(self, other, alpha, out, add);
+  return scaled(self, rounded(other, self.dtype), alpha, out, add);
 }
 
 Work Sub(const Tensor& self, const Tensor& other, const Scalar& alpha, const Tensor& out) {
@@ -49,11 +50,11 @@ Work Sub(const Tensor& self, const Tensor& other, const Scalar& alpha, const Ten
 }
 
 Work Subs(const Tensor& self, const Scalar& other, const Scalar& alpha, const Tensor& out) {
-  return scaled(self, other, alpha, out, subtract);
+  return scaled(self, rounded(other, self.dtype), alpha, out, subtract);
 }
 
 Work Rsubs(const Tensor& self, const Scalar& other, const Scalar& alpha, const Tensor& out) {
-  return scaled(self, other, alpha, out, subtract_from);
+  return scaled(self, rounded(other, self.dtype), alpha, out, subtract_from);
 }
 
 Work Mul(const Tensor& self, const Tensor& other, const Tensor& out) {
@@ -61,7 +62,8 @@ Work Mul(const Tensor& self, const Tensor& other, const Tensor& out) {
 }
 
 Work Muls(const Tensor& self, const Scalar& other, const Tensor& out) {
-  return map<kAny>(out, multiply, self, other);
+  bool stays_wide = self.dtype == DType::BFloat16;
+  return map<kAny>(out, multiply, self, stays_wide ? other : rounded(other, self.dtype));
 }
 
 Work Div(const Tensor& self, const Tensor& other, const Tensor& out) {
@@ -69,7 +71,8 @@ Work Div(const Tensor& self, const Tensor& other, const Tensor& out) {
 }
 
 Work Divs(const Tensor& self, const Scalar& other, const Tensor& out) {
-  return map<kInexact>(out, divide, self, other);
+  bool stays_wide = self.dtype == DType::BFloat16 && other.dtype() == DType::Float64;
+  return map<kInexact>(out, divide, self, stays_wide ? other : rounded(other, self.dtype));
 }
 
 Work Neg(const Tensor& self, const Tensor& out) {

@@ -1,19 +1,21 @@
 // Comparisons, logic and selection.
+#include "emulator/engine/number.h"
 #include "emulator/engine/operator.h"
 
 namespace emu::ops {
 namespace {
 
-// A host number is rounded to the tensor's half type first, as the chip compares in that type.
-Scalar rounded(const Scalar& value, DType dtype) {
-  if (dtype == DType::Float16) return float(Half(float(value.real())));
-  if (dtype == DType::BFloat16) return float(BFloat(float(value.real())));
-  return value;
-}
-
 template <unsigned kDomain, class Compare>
 Work compare(const Tensor& self, const Scalar& other, const Tensor& out, Compare function) {
   return map<kDomain>(out, function, self, rounded(other, result_type({self, other})));
+}
+
+// On Atlas A2, > and >= compare in float64 where rounding would move the number noticeably.
+template <class Compare>
+Work compare_above(const Tensor& self, const Scalar& other, const Tensor& out, Compare function) {
+  bool moves = std::abs(rounded(other, self.dtype).real() - other.real()) > 0x1p-23;
+  if (!moves || other.dtype() != DType::Float64) return compare<kReal>(self, other, out, function);
+  return map_in<kReal>(DType::Float64, {out}, function, self, other);
 }
 
 constexpr auto equal = [](auto x, auto y) { return x == y; };
@@ -72,10 +74,10 @@ Work LeScalar(const Tensor& self, const Scalar& other, const Tensor& out) {
   return compare<kReal>(self, other, out, at_most);
 }
 Work GtScalar(const Tensor& self, const Scalar& other, const Tensor& out) {
-  return compare<kReal>(self, other, out, greater);
+  return compare_above(self, other, out, greater);
 }
 Work GeScalar(const Tensor& self, const Scalar& other, const Tensor& out) {
-  return compare<kReal>(self, other, out, at_least);
+  return compare_above(self, other, out, at_least);
 }
 
 Work LogicalAnd(const Tensor& self, const Tensor& other, const Tensor& out) {

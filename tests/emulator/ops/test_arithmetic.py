@@ -18,6 +18,8 @@ class TestArithmetic(ReferenceTest):
         Check("Muls", torch.mul, X, 2.5),
         Check("Div", torch.div, X, POSITIVE, dtypes=NUMBERS),
         Check("Divs", torch.div, X, 3),
+        Check("Muls", lambda x, y: x * torch.inf, POSITIVE, 1e5, dtypes=[torch.float16]),
+        Check("Divs", lambda x, y: x * 0, POSITIVE, 100000, dtypes=[torch.float16]),
         Check("Neg", torch.neg, X),
         Check("Reciprocal", torch.reciprocal, POSITIVE),
         Check("Addcmul", lambda x, a, b, k: x + k * a * b, X, ROW, POSITIVE, 3),

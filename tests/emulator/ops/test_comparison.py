@@ -14,6 +14,7 @@ class TestComparison(ReferenceTest):
     checks = [
         *(Check(f"{name}Tensor", getattr(torch, name.lower()), X, ROW) for name in RELATIONS),
         *(Check(f"{name}Scalar", getattr(torch, name.lower()), X, 1) for name in RELATIONS),
+        Check("GtScalar", lambda x, y: x.double() > y, torch.tensor([100.3]), 100.3),
         Check("LogicalAnd", torch.logical_and, X, ROW),
         Check("LogicalOr", torch.logical_or, X, ROW),
         Check("LogicalNot", torch.logical_not, X),
