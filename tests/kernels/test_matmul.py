@@ -1,0 +1,36 @@
+import paddle
+from paddle import _C_ops
+
+from paddle_npu_plugin.testing import Case, CaseTable, Rand
+
+
+def by_definition(x, y):
+    return (x.unsqueeze(-1) * y.unsqueeze(-3)).sum(-2)
+
+
+def product(x, y, *transposes, **options):
+    return Case("matmul", paddle.matmul, [Rand(x), Rand(y), *transposes], **options)
+
+
+class TestMatmul(CaseTable):
+    cases = [
+        product([3, 4], [4, 5]),
+        product([2, 4, 3], [5, 4], True, True),
+        product([3, 4], [2, 5, 4], False, True),
+        product([2, 1, 3, 4], [3, 4, 5], order=1, reference=by_definition, static=False),
+        product([4], [4]),
+        product([4], [2, 4, 3], order=1),
+        product([2, 3, 4], [4], order=1),
+        product([2, 1, 1, 2, 1, 3, 4], [2, 4, 2], order=0, views=False),
+        product([3, 0], [0, 2], order=1),
+        product([0, 3, 4], [4, 2], order=1),
+        Case("bmm", paddle.bmm, [Rand([2, 3, 4]), Rand([2, 4, 5])]),
+        Case("mv", paddle.mv, [Rand([3, 4]), Rand([4])]),
+        Case("addmm", paddle.addmm, [Rand([3, 1]), Rand([3, 4]), Rand([4, 5]), 0.5, 2.0]),
+        Case("addmm", paddle.addmm, [Rand([5]), Rand([3, 4]), Rand([4, 5]), 0.0, 2.0]),
+        Case(
+            "baddbmm", paddle.baddbmm, [Rand([2, 3, 5]), Rand([2, 3, 4]), Rand([2, 4, 5]), 2.0, 0.5]
+        ),
+        Case("linear_v2", _C_ops.linear_v2, [Rand([2, 3, 4]), Rand([4, 5]), Rand([5]), False]),
+        Case("linear_v2", _C_ops.linear_v2, [Rand([3, 4]), Rand([5, 4]), Rand([5]), True]),
+    ]
