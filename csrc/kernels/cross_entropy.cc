@@ -1,0 +1,124 @@
+// Losses over classes: cross entropy and negative log likelihood.
+#include "kernels/common/arithmetic.h"
+#include "kernels/common/matmul.h"
+
+namespace npu {
+namespace {
+
+// Paddle's stand-in for log(0), which a soft label of 0 cancels.
+constexpr double kLogOfZero = -1e20;
+
+// A class for each position of a tensor of `shape`, whose classes run along `axis`.
+class HardLabels {
+ public:
+  HardLabels(const Tensor& label, const Ints& shape, int64_t axis, int64_t ignore_index)
+      : shape_(shape), axis_(axis) {
+    require(is_integral(label.dtype), "hard labels must be integers, not ", label.dtype);
+    Tensor classes = cast(label, DType::Int64).reshape(shape.with(axis, 1));
+    ignored_ = classes == ignore_index;
+    index_ = masked_fill(classes, ignored_, 0);
+  }
+
+  // The entry of each position's class. The axis stays, with one entry.
+  Tensor pick(const Tensor& x) const {
+    return aclnn::Gather(x, axis_, index_, empty(index_.shape, x.dtype));
+  }
+  // The reverse: `values` at those entries, added to zeros or to the temporary `base`.
+  Tensor place(const Tensor& values, Tensor base = {}) const {
+    if (!base) base = zeros(shape_, values.dtype);
+    return aclnn::ScatterAdd(base, axis_, index_, values, base);
+  }
+  // Picked values, with 0 at the ignored positions.
+  Tensor counted(const Tensor& values) const {
+    return masked_fill(values.shape == index_.shape ? values : values.reshape(index_.shape),
+                       ignored_, 0);
+  }
+
+ private:
+  Ints shape_;
+  int64_t axis_;
+  Tensor ignored_;
+  Tensor index_;
+};
+
+Tensor safe_log(const Tensor& p) { return aclnn::ClampMin(aclnn::Log(p), kLogOfZero); }
+
+// The cross entropy from logarithms of probabilities.
+Tensor entropy(const Tensor& log_p, const Tensor& label, bool soft, int64_t ignore_index,
+               int64_t axis) {
+  if (soft) {
+    return -sum_over(aclnn::ClampMin(log_p, kLogOfZero) * label.reshape(log_p.shape), {axis}, true);
+  }
+  HardLabels labels(label, log_p.shape, axis, ignore_index);
+  return labels.counted(-labels.pick(log_p));
+}
+
+// Its gradient with respect to the probabilities.
+Tensor entropy_grad(const Tensor& p, const Tensor& label, const Tensor& dloss, bool soft,
+                    int64_t ignore_index, int64_t axis) {
+  Tensor scale = -widen(dloss).reshape(p.shape.with(axis, 1));
+  if (soft) return scale * label.reshape(p.shape) / p;
+  HardLabels labels(label, p.shape, axis, ignore_index);
+  return labels.place(labels.counted(scale / labels.pick(p)));
+}
+
+// Whether aclnnCrossEntropyLoss and its gradient serve. The limits are those that torch_npu
+// documents for them.
+bool fuses(const Tensor& x, const Tensor& label, int64_t ignore_index, int64_t axis) {
+  return x.dtype != DType::Float64 && is_integral(label.dtype) && axis == x.rank() - 1 &&
+         ignore_index < x.size(-1) && label.numel() <= 200000;
+}
+
+Tensor classes_of(const Tensor& label) { return cast(label, DType::Int64).reshape({-1}); }
+
+void with_softmax(const Tensor& logits, const Tensor& label, bool soft, bool use_softmax, bool,
+                  int64_t ignore_index, int64_t axis, Output softmax, Output loss) {
+  axis = wrap_axis(axis, logits.rank());
+  if (logits.numel() == 0) {
+    softmax.alloc();
+    fill(loss.alloc(), 0);
+  } else if (!use_softmax) {
+    loss.assign(entropy(safe_log(widen(logits)), label, soft, ignore_index, axis));
+    softmax.assign(logits);
+  } else if (!soft && fuses(logits, label, ignore_index, axis)) {
+    Tensor rows = as_rows(widen(logits)), log_p = empty_like(rows);
+    auto per_row = [&] { return empty({rows.size(0)}, rows.dtype); };
+    Tensor losses = per_row();
+    aclnn::CrossEntropyLoss(rows, classes_of(label), {}, "none", ignore_index, 0, 0, false, losses,
+                            log_p, per_row(), per_row());
+    loss.assign(losses);
+    softmax.assign(aclnn::Exp(log_p));
+  } else {
+    Tensor log_p = aclnn::LogSoftmax(widen(logits), axis);
+    loss.assign(entropy(log_p, label, soft, ignore_index, axis));
+    softmax.assign(aclnn::Exp(log_p));
+  }
+}
+
+void with_softmax_grad(const Tensor& label, const Tensor& softmax, const Tensor& dloss, bool soft,
+                       bool use_softmax, bool, int64_t ignore_index, int64_t axis, Output dlogits) {
+  if (softmax.numel() == 0) return void(dlogits.alloc());
+  axis = wrap_axis(axis, softmax.rank());
+  if (!use_softmax) {
+    dlogits.assign(entropy_grad(softmax, label, dloss, soft, ignore_index, axis));
+  } else if (soft) {
+    dlogits.assign((widen(softmax) - label.reshape(softmax.shape)) *
+                   dloss.reshape(softmax.shape.with(axis, 1)));
+  } else if (fuses(softmax, label, ignore_index, axis)) {
+    Tensor log_p = aclnn::Log(as_rows(widen(softmax)));
+    dlogits.assign(aclnn::CrossEntropyLossGrad(widen(dloss).reshape({-1}), log_p, classes_of(label),
+                                               {}, {}, {}, "none", ignore_index, 0, 0,
+                                               empty_like(log_p)));
+  } else {
+    HardLabels labels(label, softmax.shape, axis, ignore_index);
+    Tensor scale = labels.counted(widen(dloss));
+    dlogits.assign(labels.place(-scale, softmax * scale));
+  }
+}
+
+}  // namespace
+
+NPU_KERNEL(cross_entropy_with_softmax, with_softmax, kAllFloats);
+NPU_KERNEL(cross_entropy_with_softmax_grad, with_softmax_grad, kAllFloats);
+
+}  // namespace npu
