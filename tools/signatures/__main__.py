@@ -23,6 +23,7 @@ SPELLINGS = [
     (r"\b(phi|std|paddle|common)::", ""),
     (r", allocator<[^<>]*> ?", ""),
     (r"\bint64_t\b", "long"),
+    (r"\bMetaTensor\b", "DenseTensor"),
     (r"vector<(?:const (\w+)|(\w+) const)\*>", r"vector<const_\1\2*>"),
     (r"\bconst\b|&|\s", ""),
 ]
@@ -63,7 +64,9 @@ def declared(header: Path, function: str) -> list[str]:
     match = re.search(rf"void {function}\(([^)]*)\)", source)
     if not match:
         raise LookupError(f"{header} does not declare {function}")
-    return [spell(re.sub(r"\w+(\s+UNUSED)?\s*$", "", part)) for part in split(match[1])]
+    # An InferMeta function has its kernel's parameters, less the device context.
+    parameters = match[1] if "Context" in match[1] else f",{match[1]}"
+    return [spell(re.sub(r"\w+(\s+UNUSED)?\s*$", "", part)) for part in split(parameters)]
 
 
 def main() -> None:

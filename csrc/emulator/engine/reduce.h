@@ -9,31 +9,40 @@
 
 namespace emu {
 
-// Folds transform(values[i]) in independent lanes, which vectorises and rounds less than one
-// running total. `combine` must be associative and commutative.
-template <class T, class Total, class Transform, class Combine>
-Total fold(const T* values, int64_t count, Total identity, Transform transform, Combine combine) {
+// Folds term(0), ..., term(count - 1) in independent lanes, which vectorises and rounds less than
+// one running total. `combine` must be associative and commutative.
+template <class Total, class Term, class Combine>
+Total fold_terms(int64_t count, Total identity, Term term, Combine combine) {
   constexpr int64_t kLanes = 32;
   Total total = identity;
   int64_t i = 0;
-  if (count >= kLanes) {
+  if (count >= kLanes / 2) {
     Total lanes[kLanes];
-    std::fill_n(lanes, kLanes, identity);
-    for (; i + kLanes <= count; i += kLanes) {
+    auto absorb = [&](auto width, auto value) {
 #pragma GCC unroll 1
-      for (int64_t lane = 0; lane < kLanes; ++lane) {
-        lanes[lane] = combine(lanes[lane], Total(transform(values[i + lane])));
+      for (int64_t lane = 0; lane < decltype(width)::value; ++lane) {
+        lanes[lane] = combine(lanes[lane], Total(value(lane)));
       }
-    }
-    for (int64_t width = kLanes / 2; width > 0; width /= 2) {
-      for (int64_t lane = 0; lane < width; ++lane) {
-        lanes[lane] = combine(lanes[lane], lanes[lane + width]);
-      }
-    }
-    total = lanes[0];
+    };
+    auto halve = [&](auto width) {
+      absorb(width, [&](int64_t lane) { return lanes[lane + width]; });
+    };
+    auto next = [&](int64_t lane) { return term(i + lane); };
+    std::fill_n(lanes, kLanes, identity);
+    for (; i + kLanes <= count; i += kLanes) absorb(std::integral_constant<int, kLanes>(), next);
+    if (i + 16 <= count) absorb(std::integral_constant<int, 16>(), next), i += 16;
+    halve(std::integral_constant<int, 16>());
+    halve(std::integral_constant<int, 8>());
+    halve(std::integral_constant<int, 4>());
+    total = combine(combine(lanes[0], lanes[1]), combine(lanes[2], lanes[3]));
   }
-  for (; i < count; ++i) total = combine(total, Total(transform(values[i])));
+  for (; i < count; ++i) total = combine(total, Total(term(i)));
   return total;
+}
+
+template <class T, class Total, class Transform, class Combine>
+Total fold(const T* values, int64_t count, Total identity, Transform transform, Combine combine) {
+  return fold_terms(count, identity, [=](int64_t i) { return transform(values[i]); }, combine);
 }
 
 // A tensor as a matrix of `results` by `terms`, walked in whichever order suits its memory.

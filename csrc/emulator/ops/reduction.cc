@@ -139,6 +139,49 @@ Work ProdDim(const Tensor& self, int64_t dim, bool keep_dim, DType dtype, const 
   });
 }
 
+Work LogSumExp(const Tensor& self, const Ints& dims, bool keep_dims, const Tensor& out) {
+  Ints axes = check_reduction(self, dims, keep_dims, out);
+  return [=] {
+    Tensor peaks = scratch(reduced_shape(self.shape, axes, true), DType::Float32);
+    Tensor terms = scratch(self.shape, DType::Float32);
+    float* peak = peaks.data<float>();
+    reduce<float>(self, axes, peak, -INFINITY, same, Extreme<true>());
+    std::replace_if(peak, peak + peaks.numel(), [](float x) { return std::isinf(x); }, 0.f);
+    map<kFloat>(terms, [](float x, float shift) { return std::exp(x - shift); }, self, peaks)();
+    Written<double> results(out);
+    double* sums = results.data();
+    reduce<float>(terms, axes, sums, 0., same, std::plus<>());
+    for (int64_t i = 0; i < peaks.numel(); ++i) sums[i] = std::log(sums[i]) + peak[i];
+  };
+}
+
+// The A2's kernel has only these orders.
+Work LinalgVectorNorm(const Tensor& self, const Scalar& ord, const Ints& dims, bool keep_dims,
+                      DType dtype, const Tensor& out) {
+  check_dtype(out, dtype);
+  Ints axes = check_reduction(self, dims, keep_dims, out);
+  const double p = ord.real();
+  require(p == 0 || p == 1 || p == 2 || p == 3 || std::isinf(p), "ord cannot be ", p);
+  return [=] {
+    constexpr auto size = [](float x) { return std::abs(x); };
+    if (std::isinf(p)) {
+      Written<float> best(out);
+      if (p > 0) return reduce<float>(self, axes, best.data(), 0.f, size, Extreme<true>());
+      return reduce<float>(self, axes, best.data(), INFINITY, size, Extreme<false>());
+    }
+    Written<double> results(out);
+    double* sums = results.data();
+    auto power = [order = int(p)](float x) {
+      float first = order ? std::abs(x) : float(x != 0);
+      return first * (order > 1 ? first : 1.f) * (order > 2 ? first : 1.f);
+    };
+    reduce<float>(self, axes, sums, 0., power, std::plus<>());
+    for (int64_t i = 0, count = p > 1 ? out.numel() : 0; i < count; ++i) {
+      sums[i] = p == 2 ? std::sqrt(sums[i]) : std::cbrt(sums[i]);
+    }
+  };
+}
+
 Work Amax(const Tensor& self, const Ints& dims, bool keep_dims, const Tensor& out) {
   return extreme<true>(self, dims, keep_dims, out);
 }

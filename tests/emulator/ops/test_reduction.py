@@ -18,6 +18,10 @@ def product(x, dim, keep, dtype):
     return torch.prod(x, dim, keep, dtype=dtype)
 
 
+def vector_norm(x, order, dims, keep, dtype):
+    return torch.linalg.vector_norm(x, order, dims, keep, dtype=dtype)
+
+
 def truth(function):
     return lambda x, dims, keep: function(x.bool(), dims, keep)
 
@@ -35,6 +39,14 @@ class TestReduction(ReferenceTest):
         Check("ProdDim", product, T(20, 4, 3), 1, False, DTYPE),
         Check("Amax", torch.amax, T(6, 5, 40), [0, 2], False),
         Check("Amin", torch.amin, T(6, 5, 40), [1], True),
+        Check(
+            "LogSumExp", torch.logsumexp, T(6, 5, 40, high=200), [0, 2], False, dtypes=INEXACT[:3]
+        ),
+        Check("LogSumExp", torch.logsumexp, SPECIAL, [1], True, dtypes=INEXACT[:1]),
+        *(
+            Check("LinalgVectorNorm", vector_norm, T(5, 40), order, [1], False, DTYPE)
+            for order in (0.0, 1.0, 2.0, 3.0, torch.inf, -torch.inf)
+        ),
         Check("All", truth(torch.all), T(40, 2), [1], False),
         Check("Any", truth(torch.any), T(2, 40), [0], True),
         *(

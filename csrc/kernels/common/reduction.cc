@@ -1,0 +1,35 @@
+#include "kernels/common/reduction.h"
+
+#include <cmath>
+
+namespace npu {
+
+Reduced::Reduced(const Tensor& x, const Ints& dims, bool all)
+    : axes(all || dims.empty() ? Ints::range(0, x.rank()) : wrap_axes(dims, x.rank())),
+      shape(reduced_shape(x.shape, axes, true)),
+      input_shape_(x.shape) {
+  for (int64_t axis = 0; axis < x.rank(); ++axis) {
+    if (!axes.contains(axis)) order_.push_back(axis);
+  }
+  for (int64_t axis : axes) order_.push_back(axis), terms *= x.shape[axis];
+}
+
+Tensor Reduced::rows(const Tensor& x) const {
+  return x.permute(order_).reshape({shape.product(), terms});
+}
+
+Tensor Reduced::from_rows(const Tensor& matrix) const {
+  Ints permuted, inverse = order_;
+  for (int64_t i = 0; i < order_.size(); ++i) {
+    permuted.push_back(input_shape_[order_[i]]);
+    inverse[order_[i]] = i;
+  }
+  return matrix.reshape(permuted).permute(inverse);
+}
+
+Tensor Reduced::mean(const Tensor& x) const {
+  if (terms == 0) return full(shape, NAN, x.dtype);
+  return terms == 1 ? x : aclnn::Mean(x, axes, true, x.dtype, empty(shape, x.dtype));
+}
+
+}  // namespace npu
