@@ -108,7 +108,10 @@ DenseTensor HostMirror::mirror_dense(const DenseTensor& real, bool with_values) 
   }
   // Paddle may free an input of which a gradient needs only the shape, leaving a stub behind.
   bool has_values = real.numel() == 0 || (device.holder && real.Holder()->size() > 0);
-  if (!with_values || !has_values) return host;
+  if (!with_values) return host;
+  if (!has_values) {
+    return {std::make_shared<phi::Allocation>(nullptr, 0, phi::CPUPlace()), host.meta()};
+  }
   host = contiguous_like(real, real.dtype());
   download(cpu_.Alloc(&host, real.dtype()), from_paddle(real));
   host = converted(host, host_type(real.dtype()));

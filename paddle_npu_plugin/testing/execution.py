@@ -32,11 +32,14 @@ def substitute(value: Any, kind: type, convert: Callable[[Any], Any]) -> Any:
     if isinstance(value, dict):
         return {key: substitute(item, kind, convert) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return type(value)(substitute(item, kind, convert) for item in value)
+        rebuild = getattr(value, "_make", type(value))  # A named tuple has _make.
+        return rebuild(substitute(item, kind, convert) for item in value)
     return value
 
 
 def flatten(value: Any) -> list[Any]:
+    if isinstance(value, dict):
+        return flatten(list(value.values()))
     if isinstance(value, list | tuple):
         return [leaf for item in value for leaf in flatten(item)]
     return [] if value is None else [value]

@@ -1,0 +1,1 @@
+"""Compare a whole model on npu and on the CPU."""

@@ -1,0 +1,98 @@
+"""Find the first layer that computes something else on npu when given the CPU's own input."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import paddle
+
+from paddle_npu_plugin.testing.execution import on_device, substitute
+from paddle_npu_plugin.testing.values import Array, to_numpy
+from paddle_npu_plugin.validation.report import Settings, distance
+from paddle_npu_plugin.validation.training import Subject, autocast
+from paddle_npu_plugin.zoo.model import floating_outputs
+
+
+@dataclass(frozen=True)
+class Visit:
+    name: str
+    arguments: Any  # Positional and keyword, with an Array for each tensor.
+    is_leaf: bool
+
+
+def record_visits(subject: Subject, layer: paddle.nn.Layer) -> list[Visit]:
+    """In the order in which layers return, so that each comes after those inside it."""
+    visits: list[Visit] = []
+
+    def watch(name: str, part: paddle.nn.Layer) -> None:
+        forward = part.forward
+
+        def recording(*args: Any, **kwargs: Any) -> Any:
+            given = substitute((args, kwargs), paddle.Tensor, lambda x: Array.of(x.numpy()))
+            outputs = forward(*args, **kwargs)
+            visits.append(Visit(name, given, not part.sublayers()))
+            return outputs
+
+        part.forward = recording
+
+    for name, part in layer.named_sublayers(include_self=True):
+        watch(name, part)
+    with paddle.no_grad():
+        layer(*subject.inputs())
+    return visits
+
+
+def replay(part: paddle.nn.Layer, visit: Visit, settings: Settings) -> dict[str, list[Any]]:
+    """A layer's outputs and, if it holds no other layer, its gradients."""
+    leaves = [x for x in part.parameters() if not x.stop_gradient]
+
+    def leaf(array: Array) -> paddle.Tensor:
+        tensor = array.tensor()
+        if array.is_inexact:
+            tensor.stop_gradient = False
+            leaves.append(tensor)
+        return tensor.clone()  # The layer may work in place.
+
+    args, kwargs = substitute(visit.arguments, Array, leaf)
+    with autocast(settings):
+        outputs = floating_outputs(part(*args, **kwargs))
+    found = {"output": [to_numpy(x) for x in outputs]}
+    heads = [x for x in outputs if not x.stop_gradient]
+    # Rounding to a half type moves inputs across kinks, which changes a gradient outright.
+    if visit.is_leaf and heads and not settings.amp:
+        rng = np.random.default_rng(0)
+        seeds = [paddle.to_tensor(rng.standard_normal(x.shape), x.dtype) for x in heads]
+        gradients = paddle.grad(heads, leaves, seeds, allow_unused=True)
+        found["gradient"] = [to_numpy(x) for x in gradients if x is not None]
+    return found
+
+
+def first_different_layer(
+    subject: Subject, settings: Settings, tolerance: float
+) -> tuple[str, str] | None:
+    """The layer's name and what differs. A layer that holds others is judged only by its output,
+    and only where it is much further off than any inside it: errors grow along a chain."""
+    with on_device("cpu"):
+        visits = record_visits(subject, subject.build(Settings()))
+    modes = {"cpu": Settings(), "npu": settings}
+    parts = {}
+    for device, mode in modes.items():
+        with on_device(device):
+            parts[device] = dict(subject.build(mode).named_sublayers(include_self=True))
+    seen: dict[str, float] = {}
+    for visit in visits:
+        results = {}
+        for device, mode in modes.items():
+            with on_device(device):
+                results[device] = replay(parts[device][visit.name], visit, mode)
+        prefix = f"{visit.name}." if visit.name else ""
+        inside = sum(error for name, error in seen.items() if name.startswith(prefix))
+        for kind, got in results["npu"].items():
+            error = distance(got, results["cpu"][kind])
+            if error > max(tolerance, 10 * inside):
+                label = type(parts["cpu"][visit.name]).__name__
+                name = f"{visit.name} ({label})" if visit.name else label
+                return name, f"its {kind} is off by {error:.1e}"
+            if kind == "output":
+                seen[visit.name] = error
+    return None

@@ -1,0 +1,34 @@
+"""Runs Python in a new process, for what is decided at import or ends the process."""
+
+import os
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import paddle_npu_plugin
+
+# The folder that holds the package under test: site-packages, or a checkout built in place.
+PACKAGES = Path(paddle_npu_plugin.__file__).resolve().parent.parent
+EMULATOR = PACKAGES / "paddle_npu_plugin/emulator"
+
+
+def run(*args, cwd=None, timeout=200, **variables):
+    """`python ARGS`. A variable that is None is unset."""
+    merged = {**os.environ, "PYTHONPATH": PACKAGES, **variables}
+    environment = {name: str(value) for name, value in merged.items() if value is not None}
+    return subprocess.run(
+        [sys.executable, *map(str, args)],
+        cwd=cwd or PACKAGES,
+        env=environment,
+        capture_output=True,
+        text=True,
+        timeout=timeout,
+    )
+
+
+def python(code, **options):
+    """Runs source text, and fails unless it exits with status 0."""
+    finished = run("-c", textwrap.dedent(code), **options)
+    assert finished.returncode == 0, f"status {finished.returncode}:\n{finished.stderr[-3000:]}"
+    return finished
