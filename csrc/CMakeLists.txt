@@ -8,7 +8,7 @@ target_compile_definitions(paddle INTERFACE PADDLE_WITH_CUSTOM_DEVICE NDEBUG)
 target_link_libraries(paddle INTERFACE ${paddle}/libs/libphi_core.so ${paddle}/libs/libcommon.so)
 
 # Kernels only arrange launches, and thunks only forward, so optimising them buys nothing.
-glob(kernel_sources kernels/*.cc)
+glob(kernel_sources kernels/*.cc distributed/*.cc)
 glob(core_sources runtime/*.cc launch/*.cc)
 add_objects(kernels -O1 ${kernel_sources} ${formula_sources} ${generated}/aclnn.cc)
 add_objects(thunks -Og ${generated}/thunks.cc)
@@ -21,3 +21,13 @@ endforeach()
 add_shared(paddle_npu_core paddle_npu_plugin/lib)
 target_link_libraries(paddle_npu_core PRIVATE kernels thunks core cann_types aclnn_rows paddle)
 target_link_options(paddle_npu_core PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+
+set(kernel_apis ${NPU_OUTPUT_ROOT}/paddle_npu_plugin/lib/kernel_apis.json)
+add_custom_command(
+  OUTPUT ${kernel_apis}
+  COMMAND ${Python_EXECUTABLE} ${PROJECT_SOURCE_DIR}/tools/kernel_apis.py ${CMAKE_READELF} ${kernel_apis}
+          "$<FILTER:$<TARGET_OBJECTS:kernels>,EXCLUDE,/aclnn\\.cc>"
+          "$<FILTER:$<TARGET_OBJECTS:core>,INCLUDE,/tensor\\.cc>"
+  DEPENDS paddle_npu_core ${PROJECT_SOURCE_DIR}/tools/kernel_apis.py
+  COMMAND_EXPAND_LISTS VERBATIM)
+add_custom_target(list_kernel_apis ALL DEPENDS ${kernel_apis})

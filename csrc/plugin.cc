@@ -1,4 +1,5 @@
 // The plugin's entry point, which the shim calls once it has checked Paddle's build.
+#include "distributed/hooks.h"
 #include "launch/registry.h"
 #include "runtime/device.h"
 #include "runtime/export.h"
@@ -11,6 +12,7 @@ NPU_EXPORT void npu_init_plugin(CustomRuntimeParams* params) {
   npu::install_device_hooks(*params->interface);
   npu::install_memory_hooks(*params->interface);
   npu::install_stream_hooks(*params->interface);
+  npu::install_collective_hooks(*params->interface);
   if (npu::device_count() > 0) npu::register_kernels();
 }
 

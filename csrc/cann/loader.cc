@@ -101,6 +101,10 @@ const Backend& backend() {
 void* find_symbol(const char* name) {
   static void* runtime = open(kRuntime);
   if (void* address = dlsym(runtime, name)) return address;
+  if (std::string_view(name).substr(0, 4) == "Hccl") {
+    static void* collectives = open("libhccl.so");
+    return dlsym(collectives, name);
+  }
   static void* descriptors = open("libnnopbase.so");
   if (void* address = dlsym(descriptors, name)) return address;
   static const auto& operators = *new std::vector(open_operators());

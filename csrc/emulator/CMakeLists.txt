@@ -13,6 +13,10 @@ glob(opbase_sources opbase/*.cc)
 add_shared(nnopbase ${lib64} ${opbase_sources})
 target_link_libraries(nnopbase PRIVATE ascendcl cann_types)
 
+glob(hccl_sources hccl/*.cc)
+add_shared(hccl ${lib64} ${hccl_sources})
+target_link_libraries(hccl PRIVATE ascendcl cann_types)
+
 # Signed overflow wraps, as on the chip. Without errno and traps, loops over libm vectorise.
 glob(engine_sources engine/*.cc)
 add_objects(operators "-O2;-ftree-vectorize;-fvect-cost-model=dynamic" ${engine_sources} ${emulated_ops})

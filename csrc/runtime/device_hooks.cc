@@ -15,6 +15,8 @@ C_Status supported(C_Device, bool* answer) {
 
 }  // namespace
 
+int selected_device() { return selected; }
+
 void install_device_hooks(C_DeviceInterface& hooks) {
   hooks.finalize = [] { return deferring(shut_down); };
   hooks.get_device_count = [](size_t* count) {

@@ -10,6 +10,9 @@ void install_device_hooks(C_DeviceInterface& hooks);
 void install_memory_hooks(C_DeviceInterface& hooks);
 void install_stream_hooks(C_DeviceInterface& hooks);
 
+// The device that Paddle has selected on this thread.
+int selected_device();
+
 // For a hook whose failure can reach Python. C_FAILED would lose the message.
 template <class Body>
 C_Status raising(Body body) {

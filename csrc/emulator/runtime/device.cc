@@ -76,6 +76,8 @@ void Device::reset() {
   heap.free_all();
 }
 
+int Device::physical_id() const { return settings().physical_ids[id]; }
+
 void expect_initialized() {
   expect(initialized, ACL_ERROR_UNINITIALIZE, "aclInit has not been called");
 }

@@ -23,6 +23,8 @@ class Device {
   std::shared_ptr<Stream> stream(aclrtStream handle) const;
   void synchronize() const;
   void reset();
+  // Its number on the machine, whatever ASCEND_RT_VISIBLE_DEVICES hides.
+  int physical_id() const;
 
   const int id;
   Heap heap;

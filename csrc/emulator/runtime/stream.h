@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <condition_variable>
 #include <deque>
 #include <functional>
 #include <memory>
@@ -15,9 +16,13 @@ namespace emu {
 using Work = std::function<void()>;
 
 // Work runs on the thread that enqueues it or, in strict mode, on the one that waits for it.
-class Stream {
+class Stream : public std::enable_shared_from_this<Stream> {
  public:
   void enqueue(const char* name, Work work);
+  // For work that waits on other processes. A thread of the stream's own runs it, and what was
+  // enqueued before it, so that the host goes on as it would with a chip.
+  void enqueue_in_background(const char* name, Work work);
+  bool is_busy_in_background() const { return !has_reached(background_until_); }
 
   // How many items have been enqueued, and how many have run.
   uint64_t position() const { return enqueued_; }
@@ -25,7 +30,9 @@ class Stream {
 
   void run_until(uint64_t position);
   // Runs one held item, so that a loop which polls comes to an end.
-  void advance() { run_until(finished_ + 1); }
+  void advance() {
+    if (!is_busy_in_background()) run_until(finished_ + 1);
+  }
   // Reports, once, the first failure since the last report.
   void raise_failure();
 
@@ -35,13 +42,17 @@ class Stream {
     Work work;
   };
 
-  void run(const Item& item);
+  void run(const Item& item, std::unique_lock<std::mutex>& lock);
+  void serve();
 
-  std::recursive_mutex running_;
-  std::mutex queue_mutex_;
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  bool running_ = false;
   std::deque<Item> held_;
   std::atomic<uint64_t> enqueued_{0};
   std::atomic<uint64_t> finished_{0};
+  std::atomic<uint64_t> background_until_{0};
+  bool has_server_ = false;
   std::optional<Failure> failure_;
 };
 

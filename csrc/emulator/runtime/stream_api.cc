@@ -54,8 +54,18 @@ aclError aclrtStreamQuery(aclrtStream stream, aclrtStreamStatus* status) {
 
 aclError aclrtStreamWaitEvent(aclrtStream stream, aclrtEvent event) {
   return guarded(__func__, [&] {
-    Device::current().stream(stream)->enqueue("aclrtStreamWaitEvent",
-                                              [mark = last_record(event)] { mark.wait(); });
+    std::shared_ptr<Stream> target = Device::current().stream(stream);
+    Mark mark = last_record(event);
+    // What follows the wait would use a failed result, so the failure passes to this stream.
+    auto wait = [mark] {
+      mark.wait();
+      if (mark.stream) mark.stream->raise_failure();
+    };
+    if (!mark.reached() && mark.stream->is_busy_in_background()) {
+      target->enqueue_in_background("aclrtStreamWaitEvent", wait);
+    } else {
+      target->enqueue("aclrtStreamWaitEvent", wait);
+    }
   });
 }
 
