@@ -6,12 +6,12 @@
 namespace emu::ops {
 namespace {
 
-template <class Combine>
+template <unsigned kDomain, class Combine>
 Work scan(const Tensor& self, int64_t dim, int identity, bool exclusive, bool reverse,
           const Tensor& out) {
   check_same_shape(self, out);
   const Lines lines(self, dim);
-  return typed<kAny>(out.dtype, [=](auto zero) {
+  return typed<kDomain>(out.dtype, [=](auto zero) {
     using T = decltype(zero);
     using Total = Accumulator<T>;
     const T* values = read<T>(rounded_to(self, out.dtype));
@@ -41,16 +41,57 @@ Work scan(const Tensor& self, int64_t dim, int identity, bool exclusive, bool re
   });
 }
 
+// As in PyTorch, NaN wins and a tie goes to the later element.
+template <bool kLargest>
+Work running_extreme(const Tensor& self, int64_t dim, const Tensor& values_out,
+                     const Tensor& indices_out) {
+  require(self.rank() > 0, "self must have an axis");
+  check_same_shape(self, values_out, indices_out);
+  const Lines lines(self, dim);
+  if (self.numel() == 0) return [] {};
+  return typed<kReal>(self.dtype, [=](auto zero) {
+    using T = decltype(zero);
+    const T* x = read<T>(self);
+    Written<T> values(values_out);
+    Written<int64_t> indices(indices_out);
+    const int64_t length = lines.length, inner = lines.inner;
+    lines.for_each_run(
+        [=, best = values.data(), found = indices.data()](int64_t o, int64_t first, int64_t width) {
+          for (int64_t k = 0, start = o * length * inner + first; k < length; ++k, start += inner) {
+            for (int64_t at = start, last = k ? at - inner : at; at < start + width; ++at, ++last) {
+              const T value = x[at], so_far = k ? best[last] : value;
+              const bool wins = value != value || (kLargest ? value >= so_far : value <= so_far);
+              best[at] = wins ? value : so_far;
+              found[at] = wins ? k : found[last];
+            }
+          }
+        });
+  });
+}
+
 }  // namespace
 
 Work Cumsum(const Tensor& self, int64_t dim, DType dtype, const Tensor& out) {
   check_dtype(out, dtype);
-  return scan<std::plus<>>(self, dim, 0, false, false, out);
+  return scan<kAny, std::plus<>>(self, dim, 0, false, false, out);
 }
 
 Work CumsumV2(const Tensor& self, int64_t dim, bool exclusive, bool reverse, const Tensor& out) {
   check_same_dtype(self, out);
-  return scan<std::plus<>>(self, dim, 0, exclusive, reverse, out);
+  return scan<kAny, std::plus<>>(self, dim, 0, exclusive, reverse, out);
+}
+
+Work Cumprod(const Tensor& input, const Scalar& dim, DType dtype, const Tensor& out) {
+  if (dtype != DType::Undefined) check_dtype(out, dtype);
+  return scan<kReal, std::multiplies<>>(input, dim.integer(), 1, false, false, out);
+}
+
+Work Cummax(const Tensor& self, int64_t dim, const Tensor& values, const Tensor& indices) {
+  return running_extreme<true>(self, dim, values, indices);
+}
+
+Work Cummin(const Tensor& self, int64_t dim, const Tensor& values, const Tensor& indices) {
+  return running_extreme<false>(self, dim, values, indices);
 }
 
 }  // namespace emu::ops

@@ -1,4 +1,4 @@
-// Sorting and searching.
+// Sorting, searching and counting.
 #include "emulator/engine/lines.h"
 #include "emulator/engine/operator.h"
 #include "emulator/engine/order.h"
@@ -43,6 +43,61 @@ Work Topk(const Tensor& self, int64_t k, int64_t dim, bool largest, bool /*sorte
           const Tensor& values, const Tensor& indices) {
   check_same_dtype(self, values);
   return leading(self, k, dim, largest, values, indices);
+}
+
+Work SearchSorted(const Tensor& sequence, const Tensor& self, bool out_int32, bool right,
+                  const Tensor& sorter, const Tensor& out) {
+  check_dtype(out, out_int32 ? DType::Int32 : DType::Int64);
+  check_same_shape(self, out);
+  check_same_shape(sequence, sorter);
+  const bool shared = sequence.rank() == 1;
+  require(shared || (sequence.rank() == self.rank() &&
+                     sequence.shape.slice(0, -1) == self.shape.slice(0, -1)),
+          "shapes ", sequence.shape, " and ", self.shape, " differ before their last dim");
+  const DType dtype = promote(sequence.dtype, self.dtype);
+  return typed<kReal>(dtype, [=](auto zero) {
+    using T = decltype(zero);
+    const T* sorted = read<T>(rounded_to(sequence, dtype));
+    const T* values = read<T>(rounded_to(self, dtype));
+    const int64_t* order = read<int64_t>(sorter);
+    const int64_t length = sequence.size(-1), per_row = shared ? self.numel() : self.size(-1);
+    for (int64_t i = 0; order && i < sorter.numel(); ++i) {
+      require(0 <= order[i] && order[i] < length, "the sorter's index ", order[i],
+              " is out of range");
+    }
+    Written<int64_t> results(out);
+    parallel_for(self.numel(), 16, [=, found = results.data()](int64_t begin, int64_t end) {
+      for (int64_t i = begin; i < end; ++i) {
+        const int64_t row = shared ? 0 : i / per_row * length;
+        auto is_before = [&](int64_t at) {
+          const T bound = sorted[row + (order ? order[row + at] : at)];
+          return right ? !(bound > values[i]) : !(bound >= values[i]);
+        };
+        int64_t low = 0, left = length;
+        for (; left > 1; left -= left / 2) low += is_before(low + left / 2) ? left / 2 : 0;
+        found[i] = low + (left && is_before(low));
+      }
+    });
+  });
+}
+
+// The caller sizes `out` for the largest value.
+Work Bincount(const Tensor& self, const Tensor& weights, int64_t min_length, const Tensor& out) {
+  require(self.rank() == 1 && out.rank() == 1, "self and out must have one axis");
+  check_same_shape(self, weights);
+  const int64_t bins = out.numel();
+  require(min_length <= bins && bins <= INT32_MAX, "out cannot have ", bins, " elements");
+  return [=] {
+    const int64_t* values = read<int64_t>(self);
+    const double* weight = read<double>(weights);
+    Written<double> totals(out);
+    double* total = totals.data();
+    std::fill_n(total, bins, 0.);
+    for (int64_t i = 0, count = self.numel(); i < count; ++i) {
+      require(0 <= values[i] && values[i] < bins, "the value ", values[i], " has no bin");
+      total[values[i]] += weight ? weight[i] : 1;
+    }
+  };
 }
 
 }  // namespace emu::ops

@@ -32,4 +32,27 @@ Tensor Reduced::mean(const Tensor& x) const {
   return terms == 1 ? x : aclnn::Mean(x, axes, true, x.dtype, empty(shape, x.dtype));
 }
 
+Tensor scattered(const Ints& shape, int64_t axis, const Tensor& index, const Tensor& values) {
+  Tensor result = zeros(shape, values.dtype);
+  return index.numel() ? aclnn::ScatterAdd(result, axis, index, values, result) : result;
+}
+
+Sorted::Sorted(const Tensor& x, int64_t axis)
+    : values(empty_like(x)), order(empty(x.shape, DType::Int64)) {
+  // Only Topk takes float64. It promises no order among ties, but the values are the same.
+  if (x.dtype == DType::Float64) {
+    aclnn::Topk(x, x.size(axis), axis, false, true, values, order);
+  } else {
+    aclnn::Sort(x, true, axis, false, values, order);
+  }
+}
+
+Tensor starts_run(const Tensor& x, int64_t axis) {
+  Tensor starts = full(x.shape, true, DType::Bool);
+  if (const int64_t rest = x.size(axis) - 1; rest > 0) {
+    aclnn::NeTensor(x.narrow(axis, 1, rest), x.narrow(axis, 0, rest), starts.narrow(axis, 1, rest));
+  }
+  return starts;
+}
+
 }  // namespace npu

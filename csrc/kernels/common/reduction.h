@@ -41,4 +41,34 @@ inline Tensor running_sum(const Tensor& x, int64_t axis, bool exclusive = false,
   return aclnn::CumsumV2(x, axis, exclusive, reverse, empty_like(x));
 }
 
+// The running maximum, in x's dtype.
+inline Tensor running_max(const Tensor& x, int64_t axis) {
+  return aclnn::Cummax(x, axis, empty_like(x), empty(x.shape, DType::Int32));
+}
+
+// 0, 1, ..., count - 1.
+inline Tensor positions(int64_t count) {
+  return aclnn::Arange(0, count, 1, empty({count}, DType::Int64));
+}
+
+// x's elements at `index` along an axis, in the shape of `index`.
+inline Tensor gathered(const Tensor& x, int64_t axis, const Tensor& index) {
+  return aclnn::Gather(x, axis, index, empty(index.shape, x.dtype));
+}
+
+// The reverse: zeros of this shape, to which `values` are added at `index` along an axis.
+Tensor scattered(const Ints& shape, int64_t axis, const Tensor& index, const Tensor& values);
+
+// The values in rising order along an axis, and where each came from. Ties keep their order,
+// except in float64.
+struct Sorted {
+  Sorted(const Tensor& x, int64_t axis);
+
+  Tensor values;
+  Tensor order;
+};
+
+// Whether each element differs from the one before it along an axis. The first does.
+Tensor starts_run(const Tensor& x, int64_t axis);
+
 }  // namespace npu

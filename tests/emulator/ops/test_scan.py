@@ -1,3 +1,4 @@
+import torch
 
 from tests.emulator.reference import DTYPE, Check, ReferenceTest, T
 
@@ -14,4 +15,14 @@ class TestScan(ReferenceTest):
         Check("Cumsum", lambda x, dim, dtype: x.cumsum(dim, dtype=dtype), T(3, 9, 5), 1, DTYPE),
         Check("CumsumV2", cumsum, T(3, 9), -1, True, True),
         Check("CumsumV2", cumsum, T(3, 600), 0, False, True),
+        Check("Cumprod", lambda x, dim, dtype: x.cumprod(dim, dtype=dtype), T(3, 5, 4), 1, DTYPE),
+        Check("Cummax", torch.cummax, T(3, 9, 4), 1),
+        Check("Cummin", torch.cummin, T(3, 9), -1),
+        Check(
+            "Cummax",
+            torch.cummax,
+            torch.tensor([1, torch.nan, 3, torch.nan]),
+            0,
+            dtypes=[torch.float32],
+        ),
     ]
