@@ -43,8 +43,9 @@ class Convolution {
                 padding};
     Ints slack = windows_.slack();
     for (int64_t axis = 0; axis < kernel.size(); ++axis) {
-      pads_itself_ |= slack[axis] < 0 || slack[axis] >= given.strides[axis] || padding[axis] < 0 ||
-                      padding[axis] > (transposed_ ? std::min(extents[axis] - 1, kMostWindow) : kMostWindow);
+      pads_itself_ |=
+          slack[axis] < 0 || slack[axis] >= given.strides[axis] || padding[axis] < 0 ||
+          padding[axis] > (transposed_ ? std::min(extents[axis] - 1, kMostWindow) : kMostWindow);
     }
     passed_ = pads_itself_ ? windows_.over_padded() : windows_;
     if (largest(kernel + dilations_) > kMostWindow ||
@@ -73,12 +74,11 @@ class Convolution {
     Tensor input = !pads_x ? x : dfilter ? windows_.pad(x) : padded_like(x);
     Tensor dinput = dx && !pads_x ? dx : empty_like(input);
     // Results that the mask leaves out still get memory, as the oldest callers of this API give.
-    aclnn::ConvolutionBackward(pads_itself_ && transposed_ ? windows_.pad(dy) : dy, input, filter,
-                               {dy.size(1)}, passed_.strides, passed_.padding, dilations_,
-                               transposed_, output_padding(), groups_,
-                               {bool(dx), bool(dfilter), false}, kKeepDtype, dinput,
-                               dfilter ? dfilter : empty_like(filter),
-                               empty({dy.size(1)}, dy.dtype));
+    aclnn::ConvolutionBackward(
+        pads_itself_ && transposed_ ? windows_.pad(dy) : dy, input, filter, {dy.size(1)},
+        passed_.strides, passed_.padding, dilations_, transposed_, output_padding(), groups_,
+        {bool(dx), bool(dfilter), false}, kKeepDtype, dinput,
+        dfilter ? dfilter : empty_like(filter), empty({dy.size(1)}, dy.dtype));
     if (dx && pads_x) windows_.unpad(dinput, dx);
   }
 

@@ -53,7 +53,14 @@ class TestPooling(CaseTable):
         case("lp_pool2d", F.lp_pool2d, POSITIVE, 3, 3, 2, 1, every_dtype=True),
         case("lp_pool2d", F.lp_pool2d, IMAGE, math.inf, 2, ceil_mode=True),
         case(
-            "max_pool2d_with_index", F.max_pool2d, IMAGE, 3, 2, 1, return_mask=True, every_dtype=True
+            "max_pool2d_with_index",
+            F.max_pool2d,
+            IMAGE,
+            3,
+            2,
+            1,
+            return_mask=True,
+            every_dtype=True,
         ),
         case("max_pool2d_with_index", F.adaptive_max_pool2d, IMAGE, [3, 4], return_mask=True),
         case("max_pool3d_with_index", F.max_pool3d, VOLUME, 2, return_mask=True, every_dtype=True),

@@ -101,8 +101,8 @@ void run(const Tensor& from, const std::vector<Taps>& axes, const Tensor& to) {
     for (int64_t plane = begin * batch; plane < std::min(end * batch, planes); plane += batch) {
       const T* current = source + plane * from_size;
       for (size_t i = 0; i < steps.size(); ++i) {
-        T* next = i + 1 == steps.size() ? target.data() + plane * to_size
-                                        : (i % 2 ? odd : even).data();
+        T* next =
+            i + 1 == steps.size() ? target.data() + plane * to_size : (i % 2 ? odd : even).data();
         steps[i].run(current, next, std::min(batch, planes - plane), in, out);
         current = next;
       }

@@ -57,9 +57,11 @@ Geometry check_convolution(const Tensor& input, const Tensor& weight, const Tens
 
   const Tensor &x = given.transposed ? output : input, &y = given.transposed ? input : output;
   constexpr convolution::Triple kOnes = {1, 1, 1};
-  Geometry g = {x.size(0), given.groups, weight.size(1), weight.size(0) / given.groups,
-                kOnes,     kOnes,        kOnes,          kOnes,
-                kOnes,     {}};
+  Geometry g = {x.size(0),      given.groups,
+                weight.size(1), weight.size(0) / given.groups,
+                kOnes,          kOnes,
+                kOnes,          kOnes,
+                kOnes,          {}};
   Ints x_shape = {g.batch, g.groups * g.inputs}, y_shape = {g.batch, weight.size(0)};
   for (int64_t i = 0; i < rank; ++i) {
     int axis = 3 - rank + i;
@@ -150,8 +152,9 @@ Work ConvolutionBackward(const Tensor& grad_output, const Tensor& input, const T
     }
     if (mask[2]) {
       Written<Accumulator<float>> totals(grad_bias);
-      reduce<float>(dy, Ints{0} + Ints::range(2, dy.rank()), totals.data(), Accumulator<float>(0),
-                    [](float x) { return x; }, std::plus<>());
+      reduce<float>(
+          dy, Ints{0} + Ints::range(2, dy.rank()), totals.data(), Accumulator<float>(0),
+          [](float x) { return x; }, std::plus<>());
     }
   };
 }

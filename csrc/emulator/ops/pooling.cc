@@ -158,7 +158,8 @@ Work maxima(const Tensor& x, Axes axes, const Tensor& out, const Tensor& indices
     const Axis& layers = axes[0];
     int64_t in_size = sizes.product(), in_layer = in_size / sizes[0], planes = x.numel() / in_size;
     int64_t count = layers.size(), out_layer = axes[1].size() * axes[2].size();
-    int64_t band = std::clamp<int64_t>(kBandElements * count / in_size, std::min<int64_t>(4, count), count);
+    int64_t band =
+        std::clamp<int64_t>(kBandElements * count / in_size, std::min<int64_t>(4, count), count);
     int64_t bands = (count + band - 1) / band, deepest = 0;
     auto stop = [&](int64_t first) { return std::min(first + band, count); };
     for (int64_t first = 0; first < count; first += band) {

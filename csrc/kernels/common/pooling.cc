@@ -124,12 +124,13 @@ void Pooling::mean(const Tensor& x, Divisor divisor, const Tensor& y) const {
   }
 }
 
-void Pooling::mean_grad(const Tensor& x, const Tensor& dy, Divisor divisor, const Tensor& dx) const {
+void Pooling::mean_grad(const Tensor& x, const Tensor& dy, Divisor divisor,
+                        const Tensor& dx) const {
   const auto& [image, counts, extents, strides, padding] = windows_;
   bool counts_padding = divisor != Divisor::InsideImage, sums = divisor == Divisor::One;
   if (adaptive_) {
-    (image.size() == 2 ? aclnn::AdaptiveAvgPool2dBackward : aclnn::AdaptiveAvgPool3dBackward)(
-        dy, x, dx);
+    (image.size() == 2 ? aclnn::AdaptiveAvgPool2dBackward : aclnn::AdaptiveAvgPool3dBackward)(dy, x,
+                                                                                              dx);
   } else if (!averages_directly()) {
     Tensor shares = sums ? dy : aclnn::Div(dy, divisors(divisor), empty_like(dy));
     Tensor dpadded = empty(with_spatial(dx, windows_.covered()), dx.dtype);

@@ -56,6 +56,17 @@ class TestConvolution(ReferenceTest):
         Check(
             "Convolution",
             forward,
-            *(T(2, 3, 6, 5), T(4, 3, 3, 3), None, [2, 1], [0, 1, 2, 0], [1, 1], False, [0, 0], 1, 0),
+            *(
+                T(2, 3, 6, 5),
+                T(4, 3, 3, 3),
+                None,
+                [2, 1],
+                [0, 1, 2, 0],
+                [1, 1],
+                False,
+                [0, 0],
+                1,
+                0,
+            ),
         ),
     ]

@@ -53,7 +53,8 @@ Descriptor blocked(const Dims& dims) {
 // By measurement: small images do not repay reordering w, nor little work compiling a kernel.
 bool is_worthwhile(const Problem& p) {
   constexpr double kLeastProducts = 2e7;
-  double products = double(p.batch * p.groups * volume(p.result)) * p.inputs * p.outputs * volume(p.kernel);
+  double products =
+      double(p.batch * p.groups * volume(p.result)) * p.inputs * p.outputs * volume(p.kernel);
   bool fills_blocks = p.groups == 1 ? p.inputs >= block() || p.target != Target::X
                                     : p.inputs % block() == 0 && p.outputs % block() == 0;
   return kIsa != Isa::Baseline && fills_blocks && volume(p.kernel) > 1 && volume(p.result) >= 128 &&
@@ -81,19 +82,19 @@ Plan make_plan(const Problem& p) {
   attributes.set_scratchpad_mode(dnnl::scratchpad_mode::user);
   constexpr auto kDirect = dnnl::algorithm::convolution_direct;
   dnnl::convolution_forward::primitive_desc forward(engine(), dnnl::prop_kind::forward_training,
-                                                    kDirect, images, weights, results, strides, gaps,
-                                                    before, after, attributes);
+                                                    kDirect, images, weights, results, strides,
+                                                    gaps, before, after, attributes);
   dnnl::primitive_desc chosen = forward;
   std::array<int, 3> roles = {DNNL_ARG_DST, DNNL_ARG_SRC, DNNL_ARG_WEIGHTS};
   if (p.target == Target::X) {
-    chosen = dnnl::convolution_backward_data::primitive_desc(
-        engine(), kDirect, images, weights, results, strides, gaps, before, after, forward,
-        attributes);
+    chosen = dnnl::convolution_backward_data::primitive_desc(engine(), kDirect, images, weights,
+                                                             results, strides, gaps, before, after,
+                                                             forward, attributes);
     roles = {DNNL_ARG_DIFF_DST, DNNL_ARG_DIFF_SRC, DNNL_ARG_WEIGHTS};
   } else if (p.target == Target::W) {
-    chosen = dnnl::convolution_backward_weights::primitive_desc(
-        engine(), kDirect, images, weights, results, strides, gaps, before, after, forward,
-        attributes);
+    chosen = dnnl::convolution_backward_weights::primitive_desc(engine(), kDirect, images, weights,
+                                                                results, strides, gaps, before,
+                                                                after, forward, attributes);
     roles = {DNNL_ARG_DIFF_DST, DNNL_ARG_SRC, DNNL_ARG_DIFF_WEIGHTS};
   }
 
@@ -102,7 +103,8 @@ Plan make_plan(const Problem& p) {
   const Dims* shapes[] = {&y, &x, &w};
   for (int i = 0; i < 3; ++i) {
     Operand& operand = plan.operands[i];
-    operand = {roles[i], row_major(*shapes[i]), chosen.query_md(dnnl::query::exec_arg_md, roles[i]), {}};
+    operand = {
+        roles[i], row_major(*shapes[i]), chosen.query_md(dnnl::query::exec_arg_md, roles[i]), {}};
     if (operand.plain == operand.chosen) continue;
     bool written = i == int(p.target);
     operand.reorder = dnnl::reorder({engine(), written ? operand.chosen : operand.plain, engine(),
