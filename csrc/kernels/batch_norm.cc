@@ -59,9 +59,7 @@ void batch_norm_grad(const Tensor& x, const Tensor& scale, const Tensor&, const 
   const bool training = !use_global_stats && (!is_test || trainable_statistics);
   require(training || (mean && variance), "the running statistics are missing");
   if (training && x.numel() == x.shape[axis]) {
-    for (const Output& unused : {dscale, dbias}) {
-      if (unused) fill(unused.alloc(), 0);
-    }
+    fill_zero({dscale, dbias});
     return dx.assign(dy);
   }
   aclnn::BatchNormBackward(channels_second(cast(dy, x.dtype), axis), channels_second(x, axis),

@@ -76,12 +76,7 @@ void group_norm_grad(const Tensor& x, const Tensor& scale, const Tensor&, const 
 // Paddle's saved_variance holds the inverse standard deviation.
 void instance_norm(const Tensor& x, const Tensor& scale, const Tensor& bias, double epsilon,
                    Output y, Output saved_mean, Output saved_rstd) {
-  if (x.numel() == 0) {
-    for (const Output& out : {y, saved_mean, saved_rstd}) {
-      if (out) fill(out.alloc(), 0);
-    }
-    return;
-  }
+  if (x.numel() == 0) return fill_zero({y, saved_mean, saved_rstd});
   auto [mean, rstd] = Groups(x, 1, x.size(1)).normalize(x, scale, bias, epsilon, y);
   saved_mean.retype(DType::Float32).assign(mean);
   saved_rstd.retype(DType::Float32).assign(rstd);

@@ -170,7 +170,7 @@ void fused_bias_residual_layernorm(const Tensor& x, const Tensor& bias, const Te
     out.assign(total);
     mean_out.alloc(), rstd_out.alloc();
   }
-  residual ? residual_out.assign(total) : void(residual_out.alloc());
+  if (residual) residual_out.assign(total);
 }
 
 }  // namespace

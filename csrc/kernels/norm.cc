@@ -74,13 +74,16 @@ void squared_l2_norm_grad(const Tensor& x, const Tensor& dout, Output dx) {
   aclnn::Mul(x, dout.reshape({}) * 2, dx);
 }
 
+// Paddle puts an empty tensor at distance 0 from one of any shape.
 void dist(const Tensor& x, const Tensor& y, double p, Output out) {
+  if (x.numel() == 0 || y.numel() == 0) return void(fill(out.alloc(), 0));
   Tensor difference = widen(x) - y;
   out.assign(norm_of(difference, p, Reduced(difference, {})));
 }
 
 void dist_grad(const Tensor& x, const Tensor& y, const Tensor& out, const Tensor& dout, double p,
                Output dx, Output dy) {
+  if (x.numel() == 0 || y.numel() == 0) return fill_zero({dx, dy});
   Tensor difference = widen(x) - y;
   Reduced over(difference, {});
   Tensor slope =

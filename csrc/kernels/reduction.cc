@@ -18,7 +18,9 @@ void sum_raw(const Tensor& x, const Ints& dims, bool, bool all, DType, Output ou
   Reduced over(x, dims, all);
   if (over.terms == 0) return void(fill(out.alloc(), 0));
   if (over.terms == 1) return out.assign(x);
-  aclnn::ReduceSum(x, over.axes, true, out.dtype(), over.kept(out));
+  over.apply(x, over.kept(out), [](const Tensor& in, const Ints& axes, const Tensor& to) {
+    aclnn::ReduceSum(in, axes, true, to.dtype, to);
+  });
 }
 
 void sum(const Tensor& x, const Ints& dims, DType dtype, bool keep_dims, Output out) {
@@ -60,7 +62,9 @@ void truth(const Tensor& x, const Ints& dims, bool, bool all, Output out) {
   if (over.terms == 0) return void(fill(out.alloc(), kAll));
   Tensor values = is_complex(x.dtype) ? (real_part(x) != 0) | (imag_part(x) != 0) : x;
   if (over.terms == 1) return out.assign(values);
-  (kAll ? aclnn::All : aclnn::Any)(values, over.axes, true, over.kept(out));
+  over.apply(values, over.kept(out), [](const Tensor& in, const Ints& axes, const Tensor& to) {
+    (kAll ? aclnn::All : aclnn::Any)(in, axes, true, to);
+  });
 }
 
 void mean_raw(const Tensor& x, const Ints& dims, bool keep_dims, bool all, Output out) {
@@ -91,7 +95,9 @@ void extreme(const Tensor& x, const Ints& dims, bool, bool all, Output out) {
   if (over.shape.product() == 0 || out.shape().product() == 0) return void(out.alloc());
   require(over.terms > 0, "an empty axis has no ", kLargest ? "maximum" : "minimum");
   if (over.terms == 1) return out.assign(x);
-  (kLargest ? aclnn::Amax : aclnn::Amin)(x, over.axes, true, over.kept(out));
+  over.apply(x, over.kept(out), [](const Tensor& in, const Ints& axes, const Tensor& to) {
+    (kLargest ? aclnn::Amax : aclnn::Amin)(in, axes, true, to);
+  });
 }
 
 // Ties share the gradient evenly.
@@ -109,7 +115,9 @@ void arg_extreme(const Tensor& x, const Scalar& axis, bool, bool flatten, DType,
   Reduced over(values, {flatten ? 0 : axis.integer()});
   if (out.shape().product() == 0) return void(out.alloc());
   require(over.terms > 0, "an empty axis has no ", kLargest ? "maximum" : "minimum");
-  (kLargest ? aclnn::ArgMax : aclnn::ArgMin)(values, over.axes[0], true, over.kept(out));
+  over.apply(values, over.kept(out), [](const Tensor& in, const Ints& axes, const Tensor& to) {
+    (kLargest ? aclnn::ArgMax : aclnn::ArgMin)(in, axes[0], true, to);
+  });
 }
 
 Tensor product(const Tensor& x, const Reduced& over) {
@@ -136,7 +144,11 @@ void prod_grad(const Tensor& x, const Tensor&, const Tensor& dout, const Ints& d
 
 Tensor log_sum_exp(const Tensor& x, const Reduced& over) {
   if (over.terms == 0) return full(over.shape, -INFINITY, x.dtype);
-  return over.terms == 1 ? x : aclnn::LogSumExp(x, over.axes, true, empty(over.shape, x.dtype));
+  if (over.terms == 1) return x;
+  Tensor result = empty(over.shape, x.dtype);
+  if (x.dtype != DType::Float64) return aclnn::LogSumExp(x, over.axes, true, result);
+  Tensor peak = finite(aclnn::Amax(x, over.axes, true, result));
+  return aclnn::Log(over.sum(aclnn::Exp(x - peak))) + peak;
 }
 
 void logsumexp(const Tensor& x, const Ints& dims, bool, bool all, Output out) {
@@ -187,7 +199,7 @@ NPU_KERNEL(argmin, arg_extreme<false>, kReals);
 NPU_KERNEL(prod, prod, kAllTypes);
 NPU_KERNEL(prod_infer, over_dims<prod>, kAllTypes);
 NPU_KERNEL(prod_grad, prod_grad, kInexact);
-NPU_KERNEL(logsumexp, logsumexp, kFloats);
+NPU_KERNEL(logsumexp, logsumexp, kAllFloats);
 NPU_KERNEL(logsumexp_grad, logsumexp_grad, kAllFloats);
 
 }  // namespace npu

@@ -80,12 +80,6 @@ void cumprod_grad(const Tensor& x, const Tensor&, const Tensor& dout, int64_t ax
   dx.assign(scan.input_gradient(aclnn::SWhere(before, elsewhere, at_zero)));
 }
 
-// Infinities become the largest finite numbers, so that differences of them are not NaN.
-Tensor finite(const Tensor& x) {
-  const double limit = x.dtype == DType::Float64 ? DBL_MAX : FLT_MAX;
-  return aclnn::Clamp(x, -limit, limit);
-}
-
 // result[i] = the sum over j <= i of terms[j] * exp(level[j] - level[i]), written over `terms`.
 // The level never falls, so nothing overflows. Each round doubles the span that is summed.
 Tensor decayed_sum(const Tensor& terms, const Tensor& level, int64_t axis) {

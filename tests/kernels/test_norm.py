@@ -51,6 +51,7 @@ class TestNorm(CaseTable):
             order=0,
             static=False,
         ),
+        Case("dist", paddle.dist, [Rand([2, 3]), Rand([2, 0])], dtypes=SOME[:1]),
         Case("renorm", paddle.renorm, [X, 3, 1, 3.1]),
         Case("norm", lambda x: _C_ops.norm(x, 1, 1e-3, False)[0], [X]),
         Case(

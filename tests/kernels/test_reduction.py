@@ -54,7 +54,6 @@ class TestReduction(CaseTable):
             "logsumexp",
             paddle.logsumexp,
             [X, [0, 2]],
-            dtypes=["float32", "float16", "bfloat16", "float64"],
         ),
         *(
             Case(f"{name}_raw", legacy(f"reduce_{name}", True), [X], order=0, static=False)

@@ -62,6 +62,11 @@ class TestSort(CaseTable):
         Case("accuracy", accuracy, [Rand([7, 3]), Rand([7, 1], 0, 2, "int64")], order=0),
     ]
 
+    def test_the_gradient_of_a_scalars_kthvalue_is_the_outputs(self):
+        x = paddle.to_tensor(2.0, stop_gradient=False)
+        (dx,) = paddle.grad(paddle.kthvalue(x, 1)[0], x, paddle.to_tensor(3.0))
+        self.assertEqual(dx.item(), 3)
+
     def test_minus_infinity_sorts_before_every_bound(self):
         found = paddle.searchsorted(paddle.to_tensor([1.0, 2.0]), paddle.to_tensor([-np.inf]))
         self.assertEqual(found.tolist(), [0])

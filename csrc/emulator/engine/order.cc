@@ -5,11 +5,15 @@
 
 namespace emu {
 
-void Sorter::sort(int64_t count) {
-  const int64_t length = items_.size();
-  if (count * 32 <= length) {
-    std::partial_sort(items_.begin(), items_.begin() + count, items_.end());
-  } else if (length < 48) {
+void Sorter::offer(Ranked item) {
+  if (!(item < items_[0])) return;
+  std::pop_heap(items_.begin(), items_.end());
+  items_.back() = item;
+  std::push_heap(items_.begin(), items_.end());
+}
+
+void Sorter::sort() {
+  if (items_.size() < 48) {
     std::sort(items_.begin(), items_.end());
   } else {
     radix_sort();

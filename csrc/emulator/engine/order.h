@@ -1,6 +1,7 @@
 // Sorting, through unsigned keys that order as their values do.
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "emulator/opbase/element.h"
@@ -32,14 +33,29 @@ class Sorter {
   template <class T>
   const Ranked* first(int64_t count, const T* values, int64_t length, bool descending) {
     const uint64_t flip = descending ? ~uint64_t(0) : 0;
-    items_.resize(length);
-    for (int64_t i = 0; i < length; ++i) items_[i] = {sort_key(values[i]) ^ flip, i};
-    sort(count);
+    const bool few = count > 0 && count * 16 <= length;
+    items_.resize(few ? count : length);
+    for (int64_t i = 0; i < int64_t(items_.size()); ++i)
+      items_[i] = {sort_key(values[i]) ^ flip, i};
+    if (few) {
+      std::make_heap(items_.begin(), items_.end());
+      T worst = values[items_[0].index];
+      for (int64_t i = count; i < length; ++i) {
+        if (descending ? values[i] <= worst : values[i] >= worst) continue;
+        offer({sort_key(values[i]) ^ flip, i});
+        worst = values[items_[0].index];
+      }
+      std::sort_heap(items_.begin(), items_.end());
+    } else {
+      sort();
+    }
     return items_.data();
   }
 
  private:
-  void sort(int64_t count);
+  // Puts `item` in the heap in place of the last in order, if it comes before that.
+  void offer(Ranked item);
+  void sort();
   void radix_sort();
 
   std::vector<Ranked> items_;

@@ -81,6 +81,23 @@ void reduce(const Tensor& x, const Ints& axes, Total* totals, Total identity, Tr
       }
     });
   }
+  // Folds `rows` neighbouring runs of `length` elements.
+  auto fold_runs = [=](const T* values, int64_t rows, int64_t length, Total* into) {
+    vectorized_for<T>([=] {
+      for (int64_t row = 0; row < rows; ++row) {
+        into[row] = fold(values + row * length, length, identity, transform, combine);
+      }
+    });
+  };
+  if (terms > 0 && terms <= kBlock) {
+    return parallel_for(results, terms, [&](int64_t begin, int64_t end) {
+      T spare[kBlock];
+      for (int64_t at = begin, step = kBlock / terms; at < end; at += step) {
+        int64_t rows = std::min(step, end - at);
+        fold_runs(plan.cursor.read(at * terms, rows * terms, spare), rows, terms, totals + at);
+      }
+    });
+  }
   // Long rows are cut into parts of a fixed size, so the result does not depend on the threads.
   constexpr int64_t kPart = 64 * kBlock;
   const int64_t parts = std::max<int64_t>((terms + kPart - 1) / kPart, 1);
@@ -92,10 +109,9 @@ void reduce(const Tensor& x, const Ints& axes, Total* totals, Total identity, Tr
       Total total = identity;
       for (int64_t at = first, last = std::min(first + kPart, terms); at < last; at += kBlock) {
         int64_t length = std::min(kBlock, last - at);
-        const T* values = plan.cursor.read(row + at, length, spare);
-        total = combine(total, vectorized_for<T>([=] {
-                          return fold(values, length, identity, transform, combine);
-                        }));
+        Total block;
+        fold_runs(plan.cursor.read(row + at, length, spare), 1, length, &block);
+        total = combine(total, block);
       }
       (parts > 1 ? partial[task] : totals[task]) = total;
     }

@@ -119,6 +119,8 @@ void row_gradient(const Rows& rows, const float* dy, const float* x, float mean,
     }
   }
   if (!dx) return;
+  // A lone element normalises to 0, where a fused multiply-add would leave rounding noise.
+  if (rows.centred && rows.length == 1) return void(dx[0] = 0);
   const float shift = plain / rows.length, slope = weighted / rows.length;
   along_row(rows, [=](int64_t i, int64_t w) {
     dx[i] = (dy[i] * gain[w] - shift - unit(i) * slope) * rstd;
@@ -153,7 +155,8 @@ Work differentiate(const Rows& rows, const Tensor& grad_out, const Tensor& input
       std::fill(all_sums + begin * 2 * weights, all_sums + end * 2 * weights, 0.f);
       vectorized([=] {
         for (int64_t row = begin * part; row < std::min(end * part, rows.count); ++row) {
-          const int64_t first = row % rows.groups * rows.weights_per_row(), at = row * n;
+          const int64_t first = rows.groups > 1 ? row % rows.groups * rows.weights_per_row() : 0;
+          const int64_t at = row * n;
           float* sums = all_sums + row / part * 2 * weights + first;
           row_gradient(rows, dy + at, x + at, means ? means[row] : 0, rstds[row], gain + first,
                        dx ? dx + at : nullptr, sums, sums + weights);

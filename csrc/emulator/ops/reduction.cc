@@ -171,11 +171,15 @@ Work LinalgVectorNorm(const Tensor& self, const Scalar& ord, const Ints& dims, b
     }
     Written<double> results(out);
     double* sums = results.data();
-    auto power = [order = int(p)](float x) {
-      float first = order ? std::abs(x) : float(x != 0);
-      return first * (order > 1 ? first : 1.f) * (order > 2 ? first : 1.f);
-    };
-    reduce<float>(self, axes, sums, 0., power, std::plus<>());
+    if (p == 2) {
+      reduce<float>(self, axes, sums, 0., [](float x) { return x * x; }, std::plus<>());
+    } else {
+      auto power = [order = float(p)](float x) {
+        const float size = std::abs(x), cube = size * size * size, counted = x != 0 ? 1.f : 0.f;
+        return order == 1 ? size : order == 3 ? cube : counted;
+      };
+      reduce<float>(self, axes, sums, 0., power, std::plus<>());
+    }
     for (int64_t i = 0, count = p > 1 ? out.numel() : 0; i < count; ++i) {
       sums[i] = p == 2 ? std::sqrt(sums[i]) : std::cbrt(sums[i]);
     }

@@ -73,9 +73,13 @@ Work SearchSorted(const Tensor& sequence, const Tensor& self, bool out_int32, bo
           const T bound = sorted[row + (order ? order[row + at] : at)];
           return right ? !(bound > values[i]) : !(bound >= values[i]);
         };
-        int64_t low = 0, left = length;
-        for (; left > 1; left -= left / 2) low += is_before(low + left / 2) ? left / 2 : 0;
-        found[i] = low + (left && is_before(low));
+        int64_t low = 0;
+        for (int64_t left = length; left > 0;) {
+          const int64_t half = left / 2, beyond = is_before(low + half);
+          low += beyond * (half + 1);
+          left = beyond ? left - half - 1 : half;
+        }
+        found[i] = low;
       }
     });
   });

@@ -17,9 +17,7 @@ Ints other_axes(const Tensor& x, int64_t axis) {
 
 bool NormGradients::finish_if_empty(const Tensor& input) const {
   if (input.numel() > 0) return false;
-  for (const Output& gradient : {x, scale, bias}) {
-    if (gradient) fill(gradient.alloc(), 0);
-  }
+  fill_zero({x, scale, bias});
   return true;
 }
 

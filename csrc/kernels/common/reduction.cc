@@ -1,10 +1,11 @@
 #include "kernels/common/reduction.h"
 
+#include <cfloat>
 #include <cmath>
 
 namespace npu {
 
-Reduced::Reduced(const Tensor& x, const Ints& dims, bool all)
+Reduced::Reduced(const Layout& x, const Ints& dims, bool all)
     : axes(all || dims.empty() ? Ints::range(0, x.rank()) : wrap_axes(dims, x.rank())),
       shape(reduced_shape(x.shape, axes, true)),
       input_shape_(x.shape) {
@@ -29,7 +30,33 @@ Tensor Reduced::from_rows(const Tensor& matrix) const {
 
 Tensor Reduced::mean(const Tensor& x) const {
   if (terms == 0) return full(shape, NAN, x.dtype);
-  return terms == 1 ? x : aclnn::Mean(x, axes, true, x.dtype, empty(shape, x.dtype));
+  if (terms == 1) return x;
+  return apply(x, empty(shape, x.dtype), [](const Tensor& in, const Ints& dims, const Tensor& to) {
+    aclnn::Mean(in, dims, true, in.dtype, to);
+  });
+}
+
+Reduced Reduced::merged() const {
+  Ints extents, dims;
+  for (int64_t axis = 0; axis < input_shape_.size(); ++axis) {
+    if (axis == 0 || axes.contains(axis) != axes.contains(axis - 1)) {
+      if (axes.contains(axis)) dims.push_back(extents.size());
+      extents.push_back(1);
+    }
+    extents.back() *= input_shape_[axis];
+  }
+  return Reduced(Layout(extents, DType::Undefined), dims);
+}
+
+void fill_zero(std::initializer_list<Output> outputs) {
+  for (const Output& out : outputs) {
+    if (out) fill(out.alloc(), 0);
+  }
+}
+
+Tensor finite(const Tensor& x) {
+  const double limit = x.dtype == DType::Float64 ? DBL_MAX : FLT_MAX;
+  return aclnn::Clamp(x, -limit, limit);
 }
 
 Tensor scattered(const Ints& shape, int64_t axis, const Tensor& index, const Tensor& values) {

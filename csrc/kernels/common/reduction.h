@@ -8,7 +8,7 @@ namespace npu {
 // The axes that a reduction of one tensor runs over.
 struct Reduced {
   // No dims means every axis, as it does in Paddle.
-  Reduced(const Tensor& x, const Ints& dims, bool all = false);
+  Reduced(const Layout& x, const Ints& dims, bool all = false);
 
   // A result, or its gradient, in the shape that broadcasts against the input.
   Tensor kept(const Tensor& result) const { return result.reshape(shape); }
@@ -17,6 +17,15 @@ struct Reduced {
   Tensor rows(const Tensor& x) const;
   // Undoes `rows`.
   Tensor from_rows(const Tensor& matrix) const;
+  // Calls api(x, axes, result) and returns `result`, which has `shape`. Where x has more axes than
+  // aclnn takes, neighbours that are both reduced or both kept become one.
+  template <class Api>
+  Tensor apply(const Tensor& x, const Tensor& result, Api api) const {
+    if (x.rank() <= kMaxRank) return api(x, axes, result), result;
+    const Reduced fewer = merged();
+    api(x.reshape(fewer.input_shape_), fewer.axes, result.view(fewer.shape));
+    return result;
+  }
   Tensor sum(const Tensor& x) const { return sum_over(x, axes, true); }
   // Of floating or complex values.
   Tensor mean(const Tensor& x) const;
@@ -28,12 +37,22 @@ struct Reduced {
   int64_t terms = 1;
 
  private:
+  static constexpr int64_t kMaxRank = 8;
+
+  Reduced merged() const;
+
   Ints input_shape_;
   Ints order_;
 };
 
+// Zeroes those of the outputs that are wanted.
+void fill_zero(std::initializer_list<Output> outputs);
+
 // x with one axis if it has none.
 inline Tensor with_an_axis(const Tensor& x) { return x.rank() ? x : x.unsqueeze(0); }
+
+// Infinities become the largest finite numbers, so that differences of them are not NaN.
+Tensor finite(const Tensor& x);
 
 // The running sum, in x's dtype.
 inline Tensor running_sum(const Tensor& x, int64_t axis, bool exclusive = false,
