@@ -61,6 +61,11 @@ class _KernelType:
         return self.name in ("Float16", "BFloat16")
 
     @property
+    def is_narrow_float(self) -> bool:
+        """float32 or a half type: all that most fused operators take."""
+        return self.is_half or self.name == "Float32"
+
+    @property
     def is_integral(self) -> bool:
         return "Int" in self.name or self.name == "Bool"
 
@@ -178,6 +183,9 @@ class Tensor:
         inverse = aclnn.Reciprocal(self)
         return inverse if not isinstance(other, Number) and other == 1 else inverse * other
 
+    def __pow__(self, exponent: Value) -> Tensor:
+        return aclnn.PowTensorScalar(self, exponent)
+
     def __neg__(self) -> Tensor:
         return aclnn.Neg(self)
 
@@ -203,6 +211,12 @@ class _Aclnn:
 
 
 aclnn = _Aclnn()
+
+
+def available(api: str) -> Number:
+    """Whether the CANN in use has an API that is newer than 8.1."""
+    lookup = f'cann::find_symbol("aclnn{api}")'
+    return Number(f"[] {{ static const bool found = {lookup}; return found; }}()")
 
 
 def where(condition: Tensor, x: Tensor | Value, y: Tensor | Value) -> Tensor:
@@ -235,6 +249,13 @@ def cast_like(x: Tensor, other: Tensor) -> Tensor:
 def widen(x: Tensor) -> Tensor:
     """x in float32 where the kernel's dtype is a half type, for chains that would round badly."""
     return cast(x, "Float32") if dtype.is_half else x
+
+
+class Retyped(Tensor):
+    """A result whose own dtype replaces the one that Paddle's InferMeta gave the output."""
+
+    def __init__(self, x: Tensor) -> None:
+        super().__init__(x.name, *x.args, dtype=x.dtype)
 
 
 def full_like(x: Tensor, value: Value) -> Tensor:

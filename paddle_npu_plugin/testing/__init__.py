@@ -2,6 +2,7 @@
 
 from paddle_npu_plugin.testing.device import DeviceTest, exercised
 from paddle_npu_plugin.testing.op_test import OpTest, convert_float_to_uint16
+from paddle_npu_plugin.testing.registry import call_kernel
 from paddle_npu_plugin.testing.table import Case, CaseTable, Rand
 from paddle_npu_plugin.testing.values import Array, to_numpy
 
@@ -12,6 +13,7 @@ __all__ = [
     "DeviceTest",
     "OpTest",
     "Rand",
+    "call_kernel",
     "convert_float_to_uint16",
     "exercised",
     "to_numpy",

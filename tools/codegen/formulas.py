@@ -168,10 +168,12 @@ class Kernel:
                 raise LacksDtypeError from error
             return f'fall_back("{error}");\n'
         program = Program(self.formula, dtype)
-        values = zip(
-            self.outputs, returned if isinstance(returned, tuple) else [returned], strict=True
-        )
-        return program.emit({out: program.add(x, out) for out, x in values if x is not None})
+        listed = returned if isinstance(returned, tuple) else [returned]
+        values = dict(zip(self.outputs, listed, strict=True))
+        results = {out: program.add(x, out) for out, x in values.items() if x is not None}
+        retyped = [out for out, x in values.items() if isinstance(x, language.Retyped)]
+        retypes = "".join(f"{out}.retype(DType::{results[out].dtype});\n" for out in retyped)
+        return retypes + program.emit(results)
 
     def define(self) -> str:
         bodies: dict[str, list[str]] = defaultdict(list)

@@ -8,6 +8,12 @@
 
 namespace emu {
 
+// `condition ? x : y` without a branch, which would stop a loop that calls libm from vectorising.
+inline float blend(bool condition, float x, float y) {
+  uint32_t mask = -uint32_t(condition);
+  return bit_cast<float>((bit_cast<uint32_t>(x) & mask) | (bit_cast<uint32_t>(y) & ~mask));
+}
+
 template <class T>
 T exponential(T x) {
   return std::exp(x);

@@ -30,4 +30,11 @@ Work Round(const Tensor& self, const Tensor& out) {
   return rounding(self, out, [](auto x) { return std::nearbyint(x); });
 }
 
+Work RoundDecimals(const Tensor& self, int64_t decimals, const Tensor& out) {
+  auto places = [](auto x, auto unit) { return std::nearbyint(x * unit) / unit; };
+  auto tens = [](auto x, auto unit) { return std::nearbyint(x / unit) * unit; };
+  double unit = std::pow(10., std::abs(decimals));
+  return decimals < 0 ? rounding(self, out, tens, unit) : rounding(self, out, places, unit);
+}
+
 }  // namespace emu::ops

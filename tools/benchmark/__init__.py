@@ -1,0 +1,1 @@
+"""Times the emulator against the CPU back ends of Paddle and PyTorch."""

@@ -1,0 +1,29 @@
+"""Usage: python -m tools.benchmark SUITE [--match REGEX] [--details]
+
+A suite is a module of tools.benchmark.suites with a list of `WORKLOADS`.
+"""
+
+import argparse
+import json
+import pkgutil
+from pathlib import Path
+
+from tools.benchmark import report, suites, timing
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m tools.benchmark", description=__doc__)
+    parser.add_argument("suite", choices=[x.name for x in pkgutil.iter_modules(suites.__path__)])
+    parser.add_argument("--match", default="", help="only workloads whose 'group/name' has this")
+    parser.add_argument("--details", action="store_true", help="also show every workload")
+    parser.add_argument("--seconds", type=float, default=0.05, help="time to spend on each")
+    parser.add_argument("--json", type=Path, help="also write the seconds per run to this file")
+    options = parser.parse_args()
+    results = timing.compare(options.suite, options.match, options.seconds)
+    report.show(results, details=options.details)
+    if options.json:
+        options.json.write_text(json.dumps(results, indent=1))
+
+
+if __name__ == "__main__":
+    main()

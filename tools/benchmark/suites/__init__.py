@@ -1,0 +1,1 @@
+"""Each module is a suite: a list of `WORKLOADS`."""

@@ -1,0 +1,65 @@
+"""What a suite is made of. A framework is imported only by the process that measures it."""
+
+from __future__ import annotations
+
+import importlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from numpy.typing import NDArray
+
+Run = Callable[[], object]
+
+
+class UnsupportedError(Exception):
+    """This back end cannot run the workload, which then counts in none of its ratios."""
+
+
+class Framework:
+    """Paddle on "npu" or "cpu", or "torch", behind the few calls in which they differ."""
+
+    def __init__(self, backend: str) -> None:
+        self.backend, self.is_torch = backend, backend == "torch"
+        self.api: Any = importlib.import_module("torch" if self.is_torch else "paddle")
+        self.functional: Any = self.api.nn.functional
+        if self.is_torch:
+            self.api.set_num_threads(1)
+        else:
+            self.api.set_device(backend)
+
+    def tensor(self, values: NDArray[Any], dtype: str, *, gradient: bool = False) -> Any:
+        if self.is_torch:
+            return self.api.tensor(values, dtype=getattr(self.api, dtype), requires_grad=gradient)
+        tensor = self.api.to_tensor(values).astype(dtype)
+        tensor.stop_gradient = not gradient
+        return tensor
+
+    def grad(self, output: Any, inputs: Sequence[Any], seed: Any) -> Any:
+        return (self.api.autograd if self.is_torch else self.api).grad(output, inputs, seed)
+
+    def forward_and_backward(self, function: Callable[..., Any], *inputs: Any) -> Run:
+        """Gradients go to the inputs that ask for them."""
+        leaves = [x for x in inputs if (x.requires_grad if self.is_torch else not x.stop_gradient)]
+        try:
+            result = function(*inputs)
+            seed = self.api.ones(list(result.shape), dtype=result.dtype)
+            self.grad(result, leaves, seed)
+        except (RuntimeError, NotImplementedError) as error:
+            if self.backend == "npu":
+                raise
+            raise UnsupportedError from error
+        return lambda: self.grad(function(*inputs), leaves, seed)
+
+    def synchronize(self) -> None:
+        if self.backend == "npu":
+            self.api.device.synchronize()
+
+
+@dataclass(frozen=True)
+class Workload:
+    """`prepare` makes the inputs, and returns what is timed. A group shares a geometric mean."""
+
+    group: str
+    name: str
+    prepare: Callable[[Framework], Run]
