@@ -1,4 +1,7 @@
 // Kernels that copy, convert or fill. Paddle's views rest on contiguous and strided_copy.
+#include <cmath>
+
+#include "kernels/common/foreach.h"
 #include "launch/kernel.h"
 
 namespace npu {
@@ -20,13 +23,25 @@ void cast_kernel(const Tensor& x, DType dtype, Output out) {
   copy(out.resize(x.shape).retype(dtype).alloc(), x);
 }
 
+// Zeroing memory that exists already, as clear_grad does for each parameter, is held back.
+void fill_output(const Output& out, const Scalar& value) {
+  bool zeroes = out.has_memory() && value.real() == 0 && !std::signbit(value.real());
+  Tensor to = out.alloc();
+  if (zeroes && kFloats.has(to.dtype) && to.is_contiguous()) {
+    foreach
+      ::zero_later(to);
+  } else {
+    fill(to, value);
+  }
+}
+
 void full_kernel(const Ints& shape, const Scalar& value, DType, Output out) {
-  fill(out.resize(shape).alloc(), value);
+  fill_output(out.resize(shape), value);
 }
 
 void full_like(const Tensor&, const Scalar& value, DType, Output out) { fill(out.alloc(), value); }
 
-void fill_kernel(const Tensor&, const Scalar& value, Output out) { fill(out.alloc(), value); }
+void fill_kernel(const Tensor&, const Scalar& value, Output out) { fill_output(out, value); }
 
 }  // namespace
 

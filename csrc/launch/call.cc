@@ -7,6 +7,7 @@
 #include "paddle/phi/core/generator.h"
 #include "paddle/phi/core/tensor_array.h"
 #include "paddle/phi/core/tensor_utils.h"
+#include "runtime/flush.h"
 
 namespace npu {
 namespace {
@@ -37,24 +38,29 @@ Scalar from_paddle(const phi::Scalar& value) {
 
 }  // namespace
 
+std::string describe(const CallSite& site) {
+  return text("npu kernel ", site.kernel, " (", phi::DataTypeToString(site.dtype), ")");
+}
+
 Call::Call(const char* kernel, phi::DataType dtype, const phi::DeviceContext& context,
            const Slot* slots, const Raw* arguments)
-    : kernel_(kernel),
-      dtype_(dtype),
-      context_(context),
+    : site_{kernel, dtype, context.GetPlace().GetDeviceId(),
+            static_cast<const phi::CustomContext&>(context).stream(),
+            const_cast<phi::Allocator*>(&context.GetAllocator())},
+      context_(&context),
       slots_(slots),
       arguments_(arguments),
-      device_(context.GetPlace().GetDeviceId()),
-      stream_(static_cast<const phi::CustomContext&>(context).stream()),
       outer_(std::exchange(running, this)) {}
+
+Call::Call(const CallSite& site) : site_(site), outer_(std::exchange(running, this)) {}
 
 Call::~Call() { running = outer_; }
 
 Call& Call::current() { return *running; }
 
-DType Call::dtype() const { return element_type(dtype_); }
+DType Call::dtype() const { return element_type(site_.dtype); }
 
-bool Call::is_gradient() const { return std::strstr(kernel_, "_grad"); }
+bool Call::is_gradient() const { return std::strstr(site_.kernel, "_grad"); }
 
 Tensor Call::allocate(const Ints& shape, DType dtype) const {
   int64_t bytes = size_of(dtype);
@@ -64,7 +70,8 @@ Tensor Call::allocate(const Ints& shape, DType dtype) const {
   }
   Tensor x(shape, dtype);
   if (bytes == 0) return x;
-  x.holder = const_cast<phi::Allocator&>(context_.GetAllocator()).Allocate(bytes);
+  flush();  // What is held back may be all that keeps some memory in use.
+  x.holder = site_.allocator->Allocate(bytes);
   x.base = static_cast<char*>(x.holder->ptr());
   return x;
 }

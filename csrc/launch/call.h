@@ -6,6 +6,7 @@
 #include "launch/output.h"
 
 namespace phi {
+class Allocator;
 class DeviceContext;
 enum class DataType;
 }  // namespace phi
@@ -60,23 +61,38 @@ struct Raw {
   size_t count;
 };
 
+// Which kernel runs, and where: all that its launches need.
+struct CallSite {
+  const char* kernel;
+  phi::DataType dtype;
+  int device;
+  aclrtStream stream;
+  phi::Allocator* allocator;
+};
+
+// The kernel and dtype, for the start of a message.
+std::string describe(const CallSite& site);
+
 class Call {
  public:
   Call(const char* kernel, phi::DataType dtype, const phi::DeviceContext& context,
        const Slot* slots, const Raw* arguments);
+  // Resumes a kernel that has returned, without its context and arguments.
+  explicit Call(const CallSite& site);
   ~Call();
   Call(const Call&) = delete;
 
   static Call& current();
 
-  const char* kernel() const { return kernel_; }
+  const CallSite& site() const { return site_; }
+  const char* kernel() const { return site_.kernel; }
   // The dtype that Paddle chose the kernel by.
   DType dtype() const;
-  phi::DataType paddle_dtype() const { return dtype_; }
+  phi::DataType paddle_dtype() const { return site_.dtype; }
   bool is_gradient() const;
-  const phi::DeviceContext& context() const { return context_; }
-  int device() const { return device_; }
-  aclrtStream stream() const { return stream_; }
+  const phi::DeviceContext& context() const { return *context_; }
+  int device() const { return site_.device; }
+  aclrtStream stream() const { return site_.stream; }
   const Slot* slots() const { return slots_; }
   const Raw& raw(int index) const { return arguments_[index]; }
 
@@ -107,13 +123,10 @@ class Call {
 
   Tensor input(const phi::TensorBase* tensor);
 
-  const char* kernel_;
-  phi::DataType dtype_;
-  const phi::DeviceContext& context_;
-  const Slot* slots_;
-  const Raw* arguments_;
-  int device_;
-  aclrtStream stream_;
+  CallSite site_;
+  const phi::DeviceContext* context_ = nullptr;
+  const Slot* slots_ = nullptr;
+  const Raw* arguments_ = nullptr;
   Call* outer_;
   Ints inputs_;
   bool wrote_input_ = false;

@@ -14,6 +14,8 @@ struct NativeKernel {
   NativeKernel& host_inputs(const Ints& indices) { return inputs_anywhere = indices, *this; }
   // Outputs that the kernel makes with Output::alloc_on_host, or leaves where an input is.
   NativeKernel& host_outputs(const Ints& indices) { return outputs_on_host = indices, *this; }
+  // Inputs that Paddle would otherwise round to the kernel's half type.
+  NativeKernel& float32_inputs(const Ints& indices) { return inputs_in_float32 = indices, *this; }
   // The kernel does no arithmetic, so it serves the float8 types too, which it sees as uint8.
   NativeKernel& only_moves_bytes() { return moves_bytes = true, *this; }
   // Takes the place of the view kernel of this name that Paddle has for custom devices.
@@ -23,6 +25,7 @@ struct NativeKernel {
   DTypes dtypes;
   Ints inputs_anywhere = {};
   Ints outputs_on_host = {};
+  Ints inputs_in_float32 = {};
   bool moves_bytes = false;
   bool replaces_view = false;
 };

@@ -3,6 +3,7 @@
 #include "launch/call.h"
 #include "launch/descriptors.h"
 #include "runtime/device.h"
+#include "runtime/flush.h"
 #include "runtime/status.h"
 #include "runtime/trace.h"
 
@@ -47,6 +48,7 @@ Tensor launch(Operator& op, const Argument* arguments) {
   if (operands.results_are_empty()) return operands.first_result();
 
   const Call& call = Call::current();
+  flush();
   activate(call.device());
   raise_deferred();
   PhaseTwo enqueue = find_phase_two(op);

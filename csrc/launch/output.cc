@@ -4,6 +4,7 @@
 #include "launch/dense.h"
 #include "paddle/phi/core/device_context.h"
 #include "paddle/phi/core/tensor_utils.h"
+#include "runtime/flush.h"
 
 namespace npu {
 namespace {
@@ -66,6 +67,7 @@ Tensor Output::alloc() const {
   for (int axis = 0; axis < meta.dims.size(); ++axis) {
     if (meta.dims[axis] < 0) fail("an output has the invalid shape ", shape());
   }
+  if (!tensor_->Holder()) flush();  // As in Call::allocate.
   call.context().Alloc(tensor_, meta.dtype);
   return view_of(*tensor_);
 }
@@ -117,6 +119,8 @@ void Output::share(const Tensor& value) const {
     alloc();
   }
 }
+
+bool Output::has_memory() const { return tensor_ && tensor_->has_allocation(); }
 
 bool Output::aliases(const Tensor& x) const {
   return tensor_ && x.holder && tensor_->Holder() == x.holder;

@@ -36,6 +36,7 @@ class Output {
   // Makes the output this very memory and shape, where Paddle's own kernel shares data too.
   void share(const Tensor& value) const;
 
+  bool has_memory() const;
   bool aliases(const Tensor& x) const;
   phi::DenseTensor* paddle_tensor() const { return tensor_; }
 

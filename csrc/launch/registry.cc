@@ -1,5 +1,6 @@
 #include "launch/registry.h"
 
+#include <cstdlib>
 #include <unordered_map>
 
 #include "launch/bridge.h"
@@ -9,6 +10,7 @@
 #include "launch/thunks.h"
 #include "paddle/phi/core/custom_kernel.h"
 #include "runtime/export.h"
+#include "runtime/flush.h"
 #include "runtime/status.h"
 #include "runtime/trace.h"
 
@@ -28,6 +30,12 @@ auto& native_kernels() {
 }
 
 std::vector<Entry>& entries = *new std::vector<Entry>;
+
+// PADDLE_NPU_HOLD_BACK=0 is for programs that put work on Paddle's streams through CANN directly.
+const bool kHoldsBack = [] {
+  const char* setting = std::getenv("PADDLE_NPU_HOLD_BACK");
+  return !setting || std::string(setting) != "0";
+}();
 
 const phi::Kernel* find(const phi::KernelKeyMap& kernels, phi::Backend backend, phi::DataType dtype,
                         phi::DataLayout layout = phi::DataLayout::ALL_LAYOUT) {
@@ -85,6 +93,7 @@ phi::Kernel make_kernel(int index, const phi::KernelKeyMap& kernels, phi::Backen
   }
   if (native) {
     for (int64_t i : native->inputs_anywhere) kernel.InputAt(i).backend = phi::Backend::ALL_BACKEND;
+    for (int64_t i : native->inputs_in_float32) kernel.InputAt(i).dtype = phi::DataType::FLOAT32;
     for (int64_t i : native->outputs_on_host) kernel.OutputAt(i).backend = phi::Backend::UNDEFINED;
   }
   return kernel;
@@ -123,6 +132,7 @@ void run(Call& call, const Pair& pair, const NativeKernel* native) {
   try {
     call.moves_bytes = native->moves_bytes;
     native->run(call);
+    if (!kHoldsBack) flush();
   } catch (const Unsupported& reason) {
     if (!call.rewind() || !has_host_kernel(pair.kernel, pair.dtype)) throw;
     return run_on_host(call, reason.what());
@@ -151,8 +161,7 @@ void dispatch(int index, const phi::DeviceContext& context, const Raw* arguments
     Call call(pair.kernel, pair.dtype, context, pair.slots, arguments);
     run(call, pair, entries[index].native);
   } catch (...) {
-    rethrow_for_paddle(
-        text("npu kernel ", pair.kernel, " (", phi::DataTypeToString(pair.dtype), ")"));
+    rethrow_for_paddle(describe({pair.kernel, pair.dtype, 0, nullptr, nullptr}));
   }
 }
 

@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "runtime/device.h"
+#include "runtime/flush.h"
 #include "runtime/status.h"
 
 namespace npu {
@@ -58,6 +59,7 @@ void serve() {
 }  // namespace
 
 void add_callback(int device, aclrtStream stream, std::function<void()> callback) {
+  flush();
   activate(device);
   aclrtEvent event = nullptr;
   CANN_CALL(aclrtCreateEventExWithFlag, &event, ACL_EVENT_SYNC);

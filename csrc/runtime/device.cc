@@ -9,6 +9,7 @@
 
 #include "cann/types/error.h"
 #include "runtime/callbacks.h"
+#include "runtime/flush.h"
 #include "runtime/status.h"
 #include "runtime/trace.h"
 
@@ -80,6 +81,7 @@ void activate(int device) {
 bool is_open(int device) { return !forked && contexts[device]; }
 
 void synchronize_stream(int device, aclrtStream stream) {
+  flush();
   activate(device);
   trace::record(trace::Event::Sync);
   CANN_CALL(aclrtSynchronizeStream, stream);
@@ -88,6 +90,11 @@ void synchronize_stream(int device, aclrtStream stream) {
 }
 
 void synchronize_device(int device) {
+  flush();
+  wait_for_device(device);
+}
+
+void wait_for_device(int device) {
   activate(device);
   trace::record(trace::Event::Sync);
   check(CANN(aclrtSynchronizeDevice)(), "aclrtSynchronizeDevice");
@@ -97,6 +104,7 @@ void synchronize_device(int device) {
 
 // The process is ending, so nobody is left to report a failure to.
 void shut_down() {
+  flush_hook = nullptr;
   if (!started || forked) return;
   for (int device = 0; device < device_count(); ++device) {
     if (aclrtContext context = contexts[device].exchange(nullptr)) {

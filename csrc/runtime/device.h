@@ -19,6 +19,8 @@ bool is_open(int device);
 // Each waits for queued work and for the callbacks behind it.
 void synchronize_stream(int device, aclrtStream stream);
 void synchronize_device(int device);
+// As synchronize_device, for callers that may not flush: what is held back stays so.
+void wait_for_device(int device);
 
 // Waits for the open devices and releases them.
 void shut_down();

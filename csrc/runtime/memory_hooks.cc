@@ -25,7 +25,7 @@ C_Status allocate(C_Device device, void** pointer, size_t bytes) {
 template <class Free>
 C_Status release(C_Device device, void* pointer, Free free) {
   if (!pointer || !is_open(device->id)) return C_SUCCESS;
-  deferring([&] { synchronize_device(device->id); });
+  deferring([&] { wait_for_device(device->id); });
   return deferring(free);
 }
 

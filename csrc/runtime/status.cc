@@ -23,9 +23,11 @@ void raise_status(int status, const std::string& call) {
                                        message ? message : "CANN gave no message"));
 }
 
-void defer_current_exception() {
+void defer_current_exception() { defer(std::current_exception()); }
+
+void defer(std::exception_ptr failure) {
   std::lock_guard lock(deferred_mutex);
-  if (!deferred) deferred = std::current_exception();
+  if (!deferred) deferred = failure;
   has_deferred = true;
 }
 

@@ -24,6 +24,7 @@ inline void check(int status, const char* call) {
 // Paddle ends the process when certain hooks fail. They call this inside their catch block, and
 // the next launch, copy or synchronisation raises the error.
 void defer_current_exception();
+void defer(std::exception_ptr failure);
 void raise_deferred();
 
 // Inside a catch block: rethrows as EnforceNotMet, the only exception that Paddle lets through.

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "runtime/export.h"
+#include "runtime/flush.h"
 
 namespace npu::trace {
 namespace {
@@ -26,6 +27,7 @@ void append(Event event, const char* name) {
 }
 
 NPU_EXPORT Log* npu_trace_open() {
+  flush();
   std::lock_guard lock(mutex);
   ++readers;
   return &logs.emplace_back();
@@ -34,6 +36,7 @@ NPU_EXPORT Log* npu_trace_open() {
 // Empties the log. The text stays valid until this thread reads again.
 NPU_EXPORT const char* npu_trace_read(Log* log) {
   thread_local Log unread;
+  flush();
   std::lock_guard lock(mutex);
   unread = std::exchange(*log, {});
   return unread.c_str();

@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "runtime/device.h"
+#include "runtime/flush.h"
 #include "runtime/status.h"
 #include "runtime/trace.h"
 
@@ -20,7 +21,7 @@ struct Ring {
   void* take(int device, size_t bytes) {
     if (!memory) CANN_CALL(aclrtMallocHost, &memory, kBytes);
     if (used + bytes > kBytes) {
-      synchronize_device(device);
+      wait_for_device(device);
       used = 0;
     }
     void* slot = static_cast<char*>(memory) + used;
@@ -38,6 +39,7 @@ Ring rings[kMaxDevices];
 // False for an empty copy, whose pointers may be null.
 bool begin(int device, size_t bytes, trace::Event event, const char* name = "") {
   if (bytes == 0) return false;
+  flush();
   activate(device);
   raise_deferred();
   trace::record(event, name);
