@@ -4,6 +4,7 @@ import os
 import shlex
 import subprocess
 import sys
+from importlib import metadata
 from pathlib import Path
 
 from setuptools import Extension, setup
@@ -26,4 +27,14 @@ class BuildWithCMake(build_ext):
         subprocess.run(["cmake", "--build", build, "--parallel", jobs], check=True)
 
 
-setup(ext_modules=[Extension("paddle_npu_plugin.lib", [])], cmdclass={"build_ext": BuildWithCMake})
+setup(
+    ext_modules=[Extension("paddle_npu_plugin.lib", [])],
+    cmdclass={"build_ext": BuildWithCMake},
+    install_requires=[
+        # The plugin loads only into the Paddle that it was compiled against.
+        f"paddlepaddle=={metadata.version('paddlepaddle')}",
+        # With numpy 2.4, Paddle misreads a tensor given as a shape, which breaks fleet.
+        "numpy<2.4",
+        "rich",
+    ],
+)

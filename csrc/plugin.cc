@@ -15,14 +15,3 @@ NPU_EXPORT void npu_init_plugin(CustomRuntimeParams* params) {
   npu::install_collective_hooks(*params->interface);
   if (npu::device_count() > 0) npu::register_kernels();
 }
-
-// The back end's name, why it was chosen and its directory, a line each; null if none could be.
-NPU_EXPORT const char* npu_backend() {
-  try {
-    const cann::Backend& chosen = cann::backend();
-    static const std::string lines = chosen.name + "\n" + chosen.reason + "\n" + chosen.directory;
-    return lines.c_str();
-  } catch (const cann::Unavailable&) {
-    return nullptr;
-  }
-}

@@ -1,6 +1,7 @@
 """The plugin's shared library, as Paddle has loaded it."""
 
 import ctypes
+import json
 import os
 from collections import defaultdict
 from functools import cache
@@ -22,19 +23,30 @@ def library() -> ctypes.CDLL:
             "Paddle has not loaded the npu plugin. See what `import paddle` printed; if "
             f"CUSTOM_DEVICE_ROOT is set, it must name {PACKAGE.parent / 'paddle_custom_device'}"
         ) from None
-    for name in ("npu_backend", "npu_list_kernels", "npu_trace_read"):
+    for name in ("npu_describe", "npu_list_kernels", "npu_trace_read"):
         getattr(loaded, name).restype = ctypes.c_char_p
     loaded.npu_trace_open.restype = ctypes.c_void_p
     loaded.npu_trace_read.argtypes = loaded.npu_trace_close.argtypes = [ctypes.c_void_p]
     return loaded
 
 
+def describe(key: str) -> str:
+    """A fact about the back end; csrc/runtime/description.cc has the keys."""
+    answer: str = library().npu_describe(key.encode()).decode(errors="replace")
+    if answer.startswith("!"):
+        raise RuntimeError(answer[1:])
+    return answer
+
+
 def backend() -> str:
     """The back end in use: "cann" or "emulator"."""
-    described: bytes | None = library().npu_backend()
-    if described is None:
-        raise ValueError("PADDLE_NPU_BACKEND must be auto, cann or emulator")
-    return described.decode().splitlines()[0]
+    return describe("name")
+
+
+def kernel_apis() -> dict[str, list[str]]:
+    """The aclnn APIs that each native kernel can call."""
+    found: dict[str, list[str]] = json.loads((PACKAGE / "lib/kernel_apis.json").read_text())
+    return found
 
 
 def kernels() -> dict[str, dict[str, str]]:

@@ -6,6 +6,7 @@ run again in fast mode. A whole run also checks that every native kernel was exe
 
 import argparse
 import io
+import logging
 import multiprocessing
 import os
 import sys
@@ -15,7 +16,11 @@ from concurrent.futures import ProcessPoolExecutor, as_completed
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from tests import processes
+
 ROOT = Path(__file__).resolve().parent.parent
+log = logging.Logger("tests")
+log.addHandler(logging.StreamHandler(sys.stdout))
 
 
 @dataclass
@@ -70,8 +75,8 @@ def run_group(mode, jobs, tasks):
             except Exception as error:
                 outcome = Outcome(failed=1, report=f"{error!r}\n")
             verdict = "FAILED" if outcome.failed else "ok"
-            print(f"{verdict:6} {outcome.seconds:5.1f}s {mode:6} {futures[future]}", flush=True)
-            print(outcome.report, end="", flush=True)
+            line = f"{verdict:6} {outcome.seconds:5.1f}s {mode:6} {futures[future]}"
+            log.info(f"{line}\n{outcome.report}".rstrip())
             yield outcome
 
 
@@ -79,7 +84,14 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("patterns", nargs="*", metavar="PATTERN")
     parser.add_argument("--jobs", type=int, default=min(len(os.sched_getaffinity(0)), 8))
+    parser.add_argument(
+        "--report", type=Path, help="also write the doctor's and these results here"
+    )
     options = parser.parse_args()
+    if options.report:
+        log.addHandler(logging.FileHandler(options.report, "w"))
+        doctor = processes.run("-m", "paddle_npu_plugin", "doctor")
+        log.info(doctor.stdout)
     paths = sorted((ROOT / "tests").rglob("test_*.py"))
     names = [".".join(path.relative_to(ROOT).with_suffix("").parts) for path in paths]
     names = [name for name in names if any(part in name for part in options.patterns or [""])]
@@ -104,5 +116,5 @@ def main():
         sum(getattr(outcome, name) for outcome in outcomes)
         for name in ("passed", "failed", "skipped")
     )
-    print(f"{passed} passed, {failed} failed, {skipped} skipped")
+    log.info(f"{passed} passed, {failed} failed, {skipped} skipped")
     return int(failed > 0)

@@ -5,6 +5,7 @@
 #include "distributed/borrow.h"
 #include "kernels/common/arithmetic.h"
 #include "runtime/device.h"
+#include "runtime/flush.h"
 #include "runtime/status.h"
 #include "runtime/trace.h"
 #include "runtime/transfer.h"
@@ -72,6 +73,7 @@ void Communicator::copy_name(char* to) const {
 }
 
 void Communicator::begin(const char* operation) const {
+  flush();
   activate(device_);
   raise_deferred();
   trace::record(trace::Event::Launch, operation);

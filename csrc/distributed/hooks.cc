@@ -1,6 +1,7 @@
 #include "distributed/hooks.h"
 
 #include <algorithm>
+#include <cstdlib>
 #include <utility>
 
 #include "cann/types/error.h"
@@ -117,6 +118,8 @@ void install_lifetime(C_DeviceInterface& hooks) {
 }  // namespace
 
 void install_collective_hooks(C_DeviceInterface& hooks) {
+  // paddle.distributed.spawn leaves this unset for its children, which would then wait for Gloo.
+  if (device_count() > 1) setenv("PADDLE_DISTRI_BACKEND", "xccl", /*overwrite=*/0);
   install_lifetime(hooks);
   hooks.xccl_all_reduce = [](void* from, void* to, size_t count, C_DataType type, C_CCLReduceOp op,
                              C_CCLComm comm, C_Stream stream) {

@@ -103,7 +103,8 @@ void register_pair(int index, phi::Backend npu) {
   const Pair& pair = kPairs[index];
   const phi::KernelKeyMap& kernels = phi::KernelFactory::Instance().kernels()[pair.kernel];
   auto found = native_kernels().find(pair.kernel);
-  const NativeKernel* native = found == native_kernels().end() ? nullptr : &found->second;
+  const NativeKernel* native =
+      !pair.fits_native || found == native_kernels().end() ? nullptr : &found->second;
   Entry& entry = entries[index];
   DType dtype = from_paddle(pair.dtype);
   if (native && (dtype == DType::Undefined ? native->moves_bytes : native->dtypes.has(dtype))) {

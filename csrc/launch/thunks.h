@@ -17,6 +17,8 @@ struct Pair {
   phi::DataType dtype;
   const Slot* slots;
   void* thunk;
+  // False where this Paddle's kernel has other parameters than ours are written for.
+  bool fits_native;
 };
 
 extern const Pair kPairs[];

@@ -5,10 +5,10 @@ import os
 from collections.abc import Sequence
 
 from paddle_npu_plugin import __version__
-from paddle_npu_plugin.cli import ops, run, validate
+from paddle_npu_plugin.cli import doctor, ops, run, validate
 from paddle_npu_plugin.cli.console import UsageError
 
-COMMANDS = {"validate": validate, "run": run, "ops": ops}
+COMMANDS = {"validate": validate, "run": run, "ops": ops, "doctor": doctor}
 
 
 def main(argv: Sequence[str] | None = None) -> int:

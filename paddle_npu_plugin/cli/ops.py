@@ -9,7 +9,7 @@ from rich import box
 from rich.table import Table
 
 from paddle_npu_plugin.cli.console import UsageError, console, require_device
-from paddle_npu_plugin.library import PACKAGE, kernels
+from paddle_npu_plugin.library import kernel_apis, kernels
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -32,7 +32,7 @@ def main(options: argparse.Namespace) -> int:
     if options.json:
         print(json.dumps(listed, indent=2))
         return 0
-    apis = json.loads((PACKAGE / "lib/kernel_apis.json").read_text())
+    apis = kernel_apis()
     table = Table("kernel", "native", "host", "aclnn APIs", box=box.SIMPLE_HEAD)
     for kernel, routes in listed.items():
         native, host = ([x for x in routes if routes[x] == way] for way in ("native", "host"))

@@ -11,6 +11,7 @@ from paddle.distributed.fleet import meta_parallel
 from paddle.distributed.sharding import group_sharded_parallel
 
 import paddle_npu_plugin
+from paddle_npu_plugin.testing.values import TOLERANCE, Array, to_numpy
 
 STEPS, BATCH, WIDTH = 3, 8, 16
 RNG = np.random.default_rng(0)
@@ -118,15 +119,22 @@ def tensor_parallel():
 
 def check_parallel_cross_entropy(own):
     labels = paddle.to_tensor(np.where(LABELS[0] == LABELS, -100, LABELS))
-    for dtype, tolerance in (("float16", 3e-3), ("float32", 1e-6), ("float64", 1e-6)):
-        whole = paddle.to_tensor(X.astype(dtype), "float64", stop_gradient=False)
-        nn.functional.cross_entropy(whole, labels, reduction="sum").backward()
-        part = paddle.to_tensor(X[:, own].astype(dtype), stop_gradient=False)
+    for dtype in ("float16", "bfloat16", "float32", "float64"):
+        logits = Array.of(X, dtype).values
+        whole, part = paddle.to_tensor(logits, "float64"), Array.of(logits[:, own], dtype).tensor()
+        whole.stop_gradient = part.stop_gradient = False
+        want = nn.functional.cross_entropy(whole, labels, reduction="none")
         with paddle_npu_plugin.trace() as seen:
-            meta_parallel.ParallelCrossEntropy()(part, labels).sum().backward()
-        np.testing.assert_allclose(part.grad.numpy(), whole.grad.numpy()[:, own], atol=tolerance)
-        assert ("c_softmax_with_cross_entropy_grad", dtype) in seen.kernels
-        print("exercised c_softmax_with_cross_entropy_grad", dtype)
+            got = meta_parallel.ParallelCrossEntropy()(part, labels)
+            got.sum().backward()
+        want.sum().backward()
+        close = {"rtol": TOLERANCE[dtype], "atol": TOLERANCE[dtype]}
+        np.testing.assert_allclose(to_numpy(got), want.numpy(), **close)
+        np.testing.assert_allclose(to_numpy(part.grad), whole.grad.numpy()[:, own], **close)
+        ours = [pair for pair in seen.kernels if pair[0].startswith("c_softmax")]
+        assert len(ours) == 2, "the forward and gradient kernels are not the plugin's"
+        for pair in ours:
+            print("exercised", *pair)
 
 
 def pipeline():

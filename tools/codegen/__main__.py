@@ -11,7 +11,7 @@ def main() -> None:
     parser.add_argument("paddle_version")
     parser.add_argument("directory", type=Path)
     options = parser.parse_args()
-    kernels = signatures.read(options.paddle_version)
+    kernels = signatures.read(signatures.REFERENCE_VERSION)
     files = {
         "aclnn_api.h": aclnn.prototypes(),
         "aclnn_rows.cc": aclnn.rows(),
@@ -20,7 +20,7 @@ def main() -> None:
         "emulator_ops.h": aclnn.emulator_declarations(),
         "emulator_entries.cc": aclnn.emulator_entries(),
         "signatures.h": signatures.declarations(kernels),
-        "thunks.cc": signatures.thunks(kernels),
+        "thunks.cc": signatures.thunks(signatures.read(options.paddle_version), kernels),
     }
     files |= {f"formulas_{name}.cc": formulas.source(name, kernels) for name in formulas.modules()}
     options.directory.mkdir(parents=True, exist_ok=True)

@@ -139,7 +139,7 @@ class Program:
 class Kernel:
     def __init__(self, formula: Formula, signature: Signature) -> None:
         self.formula, self.signature = formula, signature
-        self.types = [part.ours for part in signature.types]
+        self.types = signature.ours
         self.inputs = list(inspect.signature(formula.function).parameters)
         self.outputs = [f"out{i}_" for i in range(self.types.count("Output"))]
         if len(self.inputs) + len(self.outputs) != len(self.types):

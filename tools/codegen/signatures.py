@@ -5,6 +5,9 @@ from dataclasses import dataclass
 from tools.codegen.apis import ROOT
 
 DIRECTORY = ROOT / "csrc/launch/signatures"
+# The version that the kernels are written for. Under another, a kernel whose parameters differ in
+# more than the width of their numbers goes to the host bridge.
+REFERENCE_VERSION = "3.3.1"
 
 
 @dataclass(frozen=True)
@@ -67,6 +70,10 @@ class Signature:
     dtypes: tuple[str, ...]
     types: tuple[Type, ...]
 
+    @property
+    def ours(self) -> list[str]:
+        return [part.ours for part in self.types]
+
 
 def read(version: str) -> dict[str, Signature]:
     rows = (line.split() for line in (DIRECTORY / f"paddle-{version}.txt").read_text().splitlines())
@@ -78,13 +85,13 @@ def read(version: str) -> dict[str, Signature]:
 
 def declarations(signatures: dict[str, Signature]) -> str:
     body = "".join(
-        f"using {name}_ = void({', '.join(part.ours for part in signature.types)});\n"
+        f"using {name}_ = void({', '.join(signature.ours)});\n"
         for name, signature in signatures.items()
     )
     return f'#pragma once\n#include "launch/output.h"\nnamespace npu::signatures {{\n{body}}}\n'
 
 
-def thunks(signatures: dict[str, Signature]) -> str:
+def thunks(signatures: dict[str, Signature], reference: dict[str, Signature]) -> str:
     """Eager mode calls a bare function pointer, so each (kernel, dtype) needs one of its own."""
     shapes: dict[tuple[Type, ...], int] = {}
     text = ""
@@ -98,10 +105,11 @@ def thunks(signatures: dict[str, Signature]) -> str:
             slots = ", ".join(f"Slot::{part.slot}" for part in signature.types)
             text += f"constexpr Slot s{shape}[] = {{{slots}{', ' * bool(slots)}Slot::End}};\n"
         shape = shapes[signature.types]
+        fits = signature.name in reference and reference[signature.name].ours == signature.ours
         for dtype in signature.dtypes:
             pairs.append(
                 f'{{"{signature.name}", phi::DataType::{dtype.upper()}, s{shape}, '
-                f"reinterpret_cast<void*>(&T{shape}::call<{len(pairs)}>)}},\n"
+                f"reinterpret_cast<void*>(&T{shape}::call<{len(pairs)}>), {fits:d}}},\n"
             )
     return f"""#include "launch/thunks.h"
 namespace npu {{

@@ -83,9 +83,12 @@ def main() -> None:
     for line in (HERE / "device_only.txt").read_text().splitlines():
         if line and not line.startswith("#"):
             name, header, function, *listed = line.split()
-            if name not in types:
-                types[name] = declared(root / "include/paddle/phi/kernels" / header, function)
-            dtypes[name] |= set(listed)
+            try:
+                if name not in types:
+                    types[name] = declared(root / "include/paddle/phi/kernels" / header, function)
+                dtypes[name] |= set(listed)
+            except (LookupError, FileNotFoundError) as error:
+                print(f"{name} is left out: {error}")
     lines = [
         f"{name} {','.join(sorted(dtypes[name]))} {' '.join(types[name])}\n"
         for name in sorted(types)

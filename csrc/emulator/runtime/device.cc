@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "cann/acl_tools.h"
 #include "emulator/runtime/settings.h"
 
 namespace emu {
@@ -101,6 +102,14 @@ aclError aclFinalize() {
 }
 
 const char* aclrtGetSocName() { return "Ascend910B1"; }
+
+// The release whose rules the emulator follows.
+aclError aclsysGetCANNVersion(aclCANNPackageName, aclCANNPackageVersion* version) {
+  return guarded(__func__, [&] {
+    expect(version, ACL_ERROR_INVALID_PARAM, "version is null");
+    *version = {"8.1.RC1", "8", "1", "RC1", "", ""};
+  });
+}
 
 aclError aclrtGetDeviceCount(uint32_t* count) {
   return guarded(__func__, [&] {
