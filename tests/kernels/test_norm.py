@@ -66,6 +66,13 @@ class TestNorm(CaseTable):
         Case("std", _C_ops.std, [X, [1], True, False, 0]),
     ]
 
+    def test_the_norm_of_a_scalar_is_its_size(self):
+        self.assertEqual(paddle.linalg.norm(paddle.to_tensor(-1.5), 2, 0).item(), 1.5)
+
+    def test_a_float64_norm_takes_its_root_in_float64(self):
+        x = paddle.to_tensor([3, 4, 5], "float64")
+        self.assertAlmostEqual(paddle.linalg.norm(x, 3, 0).item(), 6, 12)
+
     def test_the_gradient_of_spectral_norm(self):
         weight = paddle.to_tensor([[2.0, 0.0], [0.0, 1.0]], stop_gradient=False)
         first = paddle.to_tensor([1.0, 0.0])

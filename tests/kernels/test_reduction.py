@@ -68,6 +68,11 @@ class TestReduction(CaseTable):
             (dx,) = paddle.grad(x.prod(1), x)
         self.assertEqual(dx.tolist(), [[0, 6, 0], [0, 0, 0]])
 
+    def test_the_gradient_of_a_complex_product_is_conjugated(self):
+        x = paddle.to_tensor([1j, 2], stop_gradient=False)
+        (dx,) = paddle.grad(x.prod(), x, paddle.to_tensor(1 + 0j))
+        self.assertEqual(dx.tolist(), [2, -1j])
+
     def test_argmax_finds_the_nan_that_max_returns(self):
         self.assertEqual(paddle.to_tensor([1, np.nan, 3]).argmax().item(), 1)
 

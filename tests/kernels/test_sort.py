@@ -62,10 +62,10 @@ class TestSort(CaseTable):
         Case("accuracy", accuracy, [Rand([7, 3]), Rand([7, 1], 0, 2, "int64")], order=0),
     ]
 
-    def test_the_gradient_of_a_scalars_kthvalue_is_the_outputs(self):
+    def test_picking_a_scalar_passes_its_gradient_on(self):
         x = paddle.to_tensor(2.0, stop_gradient=False)
-        (dx,) = paddle.grad(paddle.kthvalue(x, 1)[0], x, paddle.to_tensor(3.0))
-        self.assertEqual(dx.item(), 3)
+        for picked, _ in (paddle.kthvalue(x, 1), paddle.mode(x)):
+            self.assertEqual(paddle.grad(picked, x, paddle.to_tensor(3.0))[0].item(), 3)
 
     def test_minus_infinity_sorts_before_every_bound(self):
         found = paddle.searchsorted(paddle.to_tensor([1.0, 2.0]), paddle.to_tensor([-np.inf]))
@@ -113,6 +113,10 @@ class TestCounting(CaseTable):
             dtypes=["int64"],
         ),
     ]
+
+    def test_an_empty_histogram_counts_in_integers(self):
+        counts = paddle.histogram(paddle.zeros([0]), 2)
+        self.assertEqual((counts.tolist(), counts.dtype), ([0, 0], paddle.int64))
 
     def test_a_negative_value_has_no_bin(self):
         with self.assertRaises(ValueError):
