@@ -43,14 +43,22 @@ void full_like(const Tensor&, const Scalar& value, DType, Output out) { fill(out
 
 void fill_kernel(const Tensor&, const Scalar& value, Output out) { fill_output(out, value); }
 
+void fill_grad(const Tensor&, const Scalar&, Output dx) { fill(dx.alloc(), 0); }
+
+// Tensors are always in the ND format, so there is nothing to convert. paddle.save calls this.
+void npu_identity(const Tensor& x, int64_t, Output out) { out.share(x); }
+
 }  // namespace
 
 NPU_KERNEL(assign, assign, kStorable).only_moves_bytes();
+NPU_KERNEL(assign_raw, assign, kAllTypes);
 NPU_KERNEL(contiguous, assign, kStorable).only_moves_bytes();
 NPU_KERNEL(strided_copy, strided_copy, kStorable).only_moves_bytes();
 NPU_KERNEL(cast, cast_kernel, kStorable);
 NPU_KERNEL(full, full_kernel, kAllTypes);
 NPU_KERNEL(full_like, full_like, kAllTypes).host_inputs({0});
 NPU_KERNEL(fill, fill_kernel, kStorable);
+NPU_KERNEL(fill_grad, fill_grad, kAllTypes);
+NPU_KERNEL(npu_identity, npu_identity, kStorable).only_moves_bytes();
 
 }  // namespace npu

@@ -38,4 +38,18 @@ Work Arange(const Scalar& start, const Scalar& end, const Scalar& step, const Te
   });
 }
 
+// Each half counts from its own end, so both ends are exact.
+Work Linspace(const Scalar& start, const Scalar& end, int64_t steps, const Tensor& out) {
+  require(steps >= 0 && out.numel() == steps, "out has shape ", out.shape, " for ", steps,
+          " steps");
+  return typed<kFloating>(out.dtype, [=](auto zero) {
+    using T = decltype(zero);
+    T first = value_as<T>(start), last = value_as<T>(end);
+    T step = steps > 1 ? (last - first) / T(steps - 1) : 0;
+    generate(out, [=](int64_t i) {
+      return i < steps / 2 || i == 0 ? first + step * T(i) : last - step * T(steps - 1 - i);
+    });
+  });
+}
+
 }  // namespace emu::ops

@@ -156,6 +156,24 @@ Work Embedding(const Tensor& weight, const Tensor& indices, const Tensor& out) {
   return take(weight, selection, out);
 }
 
+Work RepeatInterleaveWithDim(const Tensor& self, const Tensor& repeats, int64_t dim,
+                             int64_t output_size, const Tensor& out) {
+  int64_t axis = wrap_axis(dim, self.rank()), extent = self.size(axis);
+  check_same_dtype(self, out);
+  check_shape(out, self.shape.with(axis, output_size));
+  return [=, counts = repeats.expand({extent})] {
+    Tensor index = scratch({output_size}, DType::Int64);
+    const int64_t* count = read<int64_t>(counts);
+    int64_t total = 0;
+    for (int64_t i = 0; i < extent; total += count[i++]) {
+      require(count[i] >= 0 && count[i] <= output_size - total, "the repeats exceed outputSize");
+      std::fill_n(index.data<int64_t>() + total, count[i], i);
+    }
+    require(total == output_size, "the repeats fall short of outputSize");
+    take(self, along(self, axis, index), out)();
+  };
+}
+
 Work IndexPutImpl(const Tensor& self, const Tensors& indices, const Tensor& values,
                   bool accumulates, bool) {
   check_same_dtype(self, values);

@@ -67,6 +67,14 @@ Work Stack(const Tensors& tensors, int64_t dim, const Tensor& out) {
   return copy_each(parts_like(out, wrap_axis(dim, out.rank()), pieces), pieces);
 }
 
+Work SplitWithSize(const Tensor& self, const Ints& sizes, int64_t dim, const Tensors& out) {
+  require(self.rank() > 0 && sizes.size() == int64_t(out.size()), "cannot split ", self.shape,
+          " by ", sizes, " into ", out.size(), " tensors");
+  int64_t axis = wrap_axis(dim, self.rank());
+  for (size_t i = 0; i < out.size(); ++i) check_shape(out[i], self.shape.with(axis, sizes[i]));
+  return copy_each(out, parts_like(self, axis, out));
+}
+
 Work Tril(const Tensor& self, int64_t diagonal, const Tensor& out) {
   return triangle(self, diagonal, true, out);
 }

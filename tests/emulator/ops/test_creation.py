@@ -17,4 +17,6 @@ class TestCreation(ReferenceTest):
     checks = [
         *making("Arange", torch.arange, 0.5, 7.0, 0.75, dtypes=FLOATS),
         *making("Arange", torch.arange, 9, -4, -3, dtypes=[torch.int32, torch.int64]),
+        *making("Linspace", torch.linspace, -1.5, 7.0, 9, dtypes=FLOATS),
+        *making("Linspace", torch.linspace, 2, 7, 1, dtypes=[torch.int32]),
     ]

@@ -23,6 +23,10 @@ def index_add(x, dim, index, source, alpha):
     return x.index_add(dim, index, source, alpha=alpha)
 
 
+def repeat(x, repeats, dim, size):
+    return x.repeat_interleave(repeats, dim, output_size=size)
+
+
 def embedding_backward(grad, indices, rows, padding, scale):
     return torch.ops.aten.embedding_dense_backward(grad, indices, rows, padding, scale)
 
@@ -32,6 +36,7 @@ class TestIndex(ReferenceTest):
         Check("Index", index, T(5, 5, 3), [ids(2, 1, low=-5), ids(4, low=-5)]),
         Check("Index", index, T(3, 5), [WHOLE_AXIS, ids(2, 4, dtype=torch.int32)]),
         Check("IndexSelect", torch.index_select, T(3, 5, 2), -2, ids(7)),
+        Check("RepeatInterleaveWithDim", repeat, T(2, 3, 2), torch.tensor([2, 0, 3]), 1, 5),
         Check("Embedding", lambda weight, i: weight[i], T(5, 3), ids(2, 4)),
         Check("IndexPutImpl", index_put, T(2, 5, 3), [WHOLE_AXIS, DISTINCT], T(3, 1), False, False),
         Check("IndexPutImpl", index_put, T(5, 5, 300), [ids(9), ids(9)], T(9, 300), True, False),
