@@ -13,6 +13,12 @@ glob(core_sources runtime/*.cc launch/*.cc)
 add_objects(kernels -O1 ${kernel_sources} ${formula_sources} ${generated}/aclnn.cc)
 add_objects(thunks -Og ${generated}/thunks.cc)
 add_objects(core -O2 ${core_sources} cann/loader.cc plugin.cc)
+# Every eager call passes through these, so they are compiled as one unit and inline each other.
+set(per_call call dense descriptors launch operands output registry)
+list(TRANSFORM per_call REPLACE ".+" "launch/\\0.cc")
+set_source_files_properties(${per_call} PROPERTIES UNITY_GROUP per_call)
+set_target_properties(core PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+target_compile_options(core PRIVATE -fno-plt)
 foreach(objects kernels thunks core)
   target_link_libraries(${objects} PRIVATE paddle)
   target_compile_options(${objects} PRIVATE -fvisibility=default) # See exports.map.

@@ -25,7 +25,7 @@ To list_of(const Raw& raw) {
   return To(values.begin(), values.end());
 }
 
-Scalar from_paddle(const phi::Scalar& value) {
+Scalar scalar_from(const phi::Scalar& value) {
   switch (kind_of(npu::from_paddle(value.dtype()))) {
     case Kind::Bool: return value.to<bool>();
     case Kind::Integer: return value.to<int64_t>();
@@ -168,14 +168,14 @@ std::vector<std::string> Call::get(int index) {
 
 template <>
 Scalar Call::get(int index) {
-  return from_paddle(value_of<phi::Scalar>(raw(index)));
+  return scalar_from(value_of<phi::Scalar>(raw(index)));
 }
 
 template <>
 std::vector<Scalar> Call::get(int index) {
   std::vector<Scalar> values;
   for (const phi::Scalar& value : value_of<std::vector<phi::Scalar>>(raw(index))) {
-    values.push_back(from_paddle(value));
+    values.push_back(scalar_from(value));
   }
   return values;
 }

@@ -25,6 +25,10 @@ constexpr std::pair<phi::DataType, DType> kDTypes[] = {
     {phi::DataType::COMPLEX128, DType::Complex128},
 };
 
+[[gnu::always_inline]] inline void append(Ints& to, const phi::DDim& dims) {
+  for (int axis = 0; axis < dims.size(); ++axis) to.push_back(dims.Get()[axis]);
+}
+
 }  // namespace
 
 DType from_paddle(phi::DataType dtype) {
@@ -49,7 +53,9 @@ DType element_type(phi::DataType dtype) {
 }
 
 Ints from_paddle(const phi::DDim& dims) {
-  return Ints(dims.Get(), dims.Get() + std::max(dims.size(), 0));
+  Ints values;
+  append(values, dims);
+  return values;
 }
 
 phi::DDim to_paddle(const Ints& shape) {
@@ -59,9 +65,16 @@ phi::DDim to_paddle(const Ints& shape) {
 
 Tensor view_of(const phi::DenseTensor& dense) {
   const phi::DenseTensorMeta& meta = dense.meta();
-  Tensor x(from_paddle(meta.dims), element_type(meta.dtype));
-  if (!dense.Holder() || !dense.Holder()->ptr()) return x;
-  if (meta.strides.size() == meta.dims.size()) x.strides = from_paddle(meta.strides);
+  Tensor x;
+  x.dtype = element_type(meta.dtype);
+  append(x.shape, meta.dims);
+  bool has_memory = dense.Holder() && dense.Holder()->ptr();
+  if (has_memory && meta.strides.size() == meta.dims.size()) {
+    append(x.strides, meta.strides);
+  } else {
+    x.strides = contiguous_strides(x.shape);
+  }
+  if (!has_memory) return x;
   x.holder = dense.Holder();
   x.on_host = x.holder->place().GetType() != phi::AllocationType::CUSTOM;
   char* start = static_cast<char*>(x.holder->ptr());

@@ -75,18 +75,15 @@ Handle list_of(std::vector<Handle> elements, Create create) {
 
 }  // namespace
 
-Descriptors::Descriptors(const Api& api, const Argument* arguments, const Operands& operands,
-                         std::pmr::memory_resource* memory)
-    : values_(api.count, memory), handles_(memory) {
-  handles_.reserve(api.count);
+Descriptors::Descriptors(const Api& api, const Argument* arguments, const Operands& operands) {
   const Operand* next = operands.list().data();
   const Operand* end = next + operands.list().size();
   for (int i = 0; i < api.count; ++i) {
     if (api.params[i].type == ParamType::Value) {
-      values_[i] = arguments[i].value;
+      values_.push_back(arguments[i].value);
     } else {
       handles_.push_back(describe(api.params[i], arguments[i], next, end));
-      values_[i].pointer = handles_.back().get();
+      values_.push_back({handles_.back().get()});
     }
   }
 }

@@ -7,8 +7,7 @@ namespace npu {
 
 class Descriptors {
  public:
-  Descriptors(const Api& api, const Argument* arguments, const Operands& operands,
-              std::pmr::memory_resource* memory);
+  Descriptors(const Api& api, const Argument* arguments, const Operands& operands);
 
   // The arguments of the API's first phase.
   const Value* values() const { return values_.data(); }
@@ -19,8 +18,8 @@ class Descriptors {
   Handle describe(const Param& param, const Argument& argument, const Operand*& next,
                   const Operand* end);
 
-  std::pmr::vector<Value> values_;
-  std::pmr::vector<Handle> handles_;
+  PerArgument<Value> values_;
+  PerArgument<Handle> handles_;
 };
 
 }  // namespace npu

@@ -10,14 +10,18 @@
 namespace npu {
 namespace {
 
-void check_phase(aclnnStatus status, const Symbol& phase, const Operands& operands) {
-  if (status == ACL_SUCCESS) return;
+[[noreturn, gnu::cold]] void raise_phase(aclnnStatus status, const Symbol& phase,
+                                         const Operands& operands) {
   std::string tensors;
   for (const Operand& operand : operands.list()) {
     tensors += text(tensors.empty() ? "" : ", ", operand.param->name, "=", operand.passed->dtype,
                     operand.passed->shape);
   }
   raise_status(status, text(phase.name(), "(", tensors, ")"));
+}
+
+void check_phase(aclnnStatus status, const Symbol& phase, const Operands& operands) {
+  if (status != ACL_SUCCESS) raise_phase(status, phase, operands);
 }
 
 PhaseTwo find_phase_two(Operator& op) {
@@ -30,9 +34,12 @@ PhaseTwo find_phase_two(Operator& op) {
 }
 
 // Paddle's allocator reuses the workspace only for later work on the same stream.
-Tensor allocate_workspace(uint64_t bytes, aclOpExecutor* executor) {
+void* allocate_workspace(std::shared_ptr<phi::Allocation>& owner, uint64_t bytes,
+                         aclOpExecutor* executor) {
   try {
-    return bytes ? empty({int64_t(bytes)}, DType::UInt8) : Tensor();
+    Tensor memory = empty({int64_t(bytes)}, DType::UInt8);
+    owner = memory.holder;
+    return memory.base;
   } catch (...) {
     CANN(aclDestroyAclOpExecutor)(executor);
     throw;
@@ -42,9 +49,7 @@ Tensor allocate_workspace(uint64_t bytes, aclOpExecutor* executor) {
 }  // namespace
 
 Tensor launch(Operator& op, const Argument* arguments) {
-  std::byte buffer[2048];
-  std::pmr::monotonic_buffer_resource memory(buffer, sizeof buffer);
-  Operands operands(op.api, arguments, &memory);
+  Operands operands(op.api, arguments);
   if (operands.results_are_empty()) return operands.first_result();
 
   const Call& call = Call::current();
@@ -53,15 +58,16 @@ Tensor launch(Operator& op, const Argument* arguments) {
   raise_deferred();
   PhaseTwo enqueue = find_phase_two(op);
   operands.fit();
-  Descriptors descriptors(op.api, arguments, operands, &memory);
+  Descriptors descriptors(op.api, arguments, operands);
 
   uint64_t bytes = 0;
   aclOpExecutor* executor = nullptr;
   check_phase(op.plan(op.phase_one, descriptors.values(), &bytes, &executor), op.phase_one,
               operands);
-  Tensor workspace = allocate_workspace(bytes, executor);
+  std::shared_ptr<phi::Allocation> workspace;
+  void* address = bytes ? allocate_workspace(workspace, bytes, executor) : nullptr;
   trace::record(trace::Event::Launch, op.api.name);
-  check_phase(enqueue(workspace.base, bytes, executor, call.stream()), op.phase_two, operands);
+  check_phase(enqueue(address, bytes, executor, call.stream()), op.phase_two, operands);
 
   operands.write_back();
   return operands.first_result();

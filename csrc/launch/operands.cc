@@ -30,12 +30,8 @@ bool number_exceeds_float16(const Api& api, const Argument* arguments) {
 
 }  // namespace
 
-Operands::Operands(const Api& api, const Argument* arguments, std::pmr::memory_resource* memory)
-    : api_(api),
-      list_(memory),
-      kept_(memory),
-      widen_float16_(number_exceeds_float16(api, arguments)) {
-  list_.reserve(api.count);
+Operands::Operands(const Api& api, const Argument* arguments)
+    : api_(api), widen_float16_(number_exceeds_float16(api, arguments)) {
   for (int i = 0; i < api.count; ++i) {
     const Param& param = api.params[i];
     if (param.type == ParamType::TensorList) {
@@ -100,12 +96,25 @@ DType Operands::accepted_type(const Operand& operand) const {
 
 bool Operands::overlaps_result(const Operand& input) const {
   return std::any_of(list_.begin(), list_.end(), [&](const Operand& other) {
-    return is_result(other) && other.given->overlaps(*input.given) &&
-           !other.given->is(*input.given);
+    return is_result(other) && other.given->holder == input.given->holder &&
+           other.given->overlaps(*input.given) && !other.given->is(*input.given);
+  });
+}
+
+// True of nearly every call, so it is decided in one pass over the operands.
+bool Operands::fit_as_given() const {
+  return !widen_float16_ && std::all_of(list_.begin(), list_.end(), [&](const Operand& operand) {
+    const Param& param = *operand.param;
+    const Tensor& x = *operand.given;
+    return param.dtypes.has(x.dtype) && !x.on_host && x.rank() >= param.min_rank &&
+           x.rank() <= param.max_rank &&
+           (param.strided ? !has_negative_stride(x) : x.is_contiguous()) &&
+           (is_result(operand) || !overlaps_result(operand));
   });
 }
 
 void Operands::fit() {
+  if (fit_as_given()) return;
   bool needs_axis = false;
   for (const Operand& operand : list_) {
     int64_t rank = operand.given->rank();

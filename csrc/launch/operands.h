@@ -2,11 +2,15 @@
 #pragma once
 
 #include <forward_list>
-#include <memory_resource>
 
 #include "launch/launch.h"
+#include "paddle/utils/small_vector.h"
 
 namespace npu {
+
+// Holds an item for each argument of most calls without touching the heap.
+template <class Item>
+using PerArgument = paddle::small_vector<Item, 16>;
 
 struct Operand {
   const Param* param;
@@ -17,9 +21,9 @@ struct Operand {
 class Operands {
  public:
   // Lists the tensors that are present, and makes the result if the caller left it out.
-  Operands(const Api& api, const Argument* arguments, std::pmr::memory_resource* memory);
+  Operands(const Api& api, const Argument* arguments);
 
-  const std::pmr::vector<Operand>& list() const { return list_; }
+  const PerArgument<Operand>& list() const { return list_; }
   bool results_are_empty() const;
   Tensor first_result() const;
 
@@ -34,12 +38,13 @@ class Operands {
   const Tensor* keep(Tensor tensor) { return &kept_.emplace_front(std::move(tensor)); }
   void add(const Param& param, const Tensor* tensor);
   Tensor make_result(const Param& param, const Tensor& spare) const;
+  bool fit_as_given() const;
   DType accepted_type(const Operand& operand) const;
   bool overlaps_result(const Operand& input) const;
 
   const Api& api_;
-  std::pmr::vector<Operand> list_;
-  std::pmr::forward_list<Tensor> kept_;
+  PerArgument<Operand> list_;
+  std::forward_list<Tensor> kept_;
   bool widen_float16_;
 };
 

@@ -13,8 +13,23 @@ phi::DenseTensorMeta& meta_of(phi::DenseTensor* tensor) {
   return *phi::DenseTensorUtils::GetMutableMeta(tensor);
 }
 
+int64_t numel_of(const phi::DenseTensorMeta& meta) {
+  int64_t count = 1;
+  for (int axis = 0; axis < meta.dims.size(); ++axis) count *= meta.dims.Get()[axis];
+  return count;
+}
+
+bool has_contiguous_strides(const phi::DenseTensorMeta& meta) {
+  if (meta.strides.size() != meta.dims.size()) return false;
+  for (int64_t axis = meta.dims.size() - 1, step = 1; axis >= 0; step *= meta.dims.Get()[axis--]) {
+    if (meta.strides.Get()[axis] != step) return false;
+  }
+  return true;
+}
+
+// InferMeta has mostly set these strides already.
 void make_contiguous(phi::DenseTensorMeta& meta) {
-  meta.strides = phi::DenseTensorMeta::calc_strides(meta.dims);
+  if (!has_contiguous_strides(meta)) meta.strides = phi::DenseTensorMeta::calc_strides(meta.dims);
 }
 
 void attach(phi::DenseTensor* tensor, const Tensor& memory) {
@@ -23,6 +38,14 @@ void attach(phi::DenseTensor* tensor, const Tensor& memory) {
   meta_of(tensor).offset =
       static_cast<char*>(memory.address()) - static_cast<char*>(memory.holder->ptr());
   make_contiguous(meta_of(tensor));
+}
+
+// Whether the value is the tensor's own contiguous memory, as after a launch into an Output.
+bool is_whole_of(const phi::DenseTensor& tensor, const Tensor& value) {
+  const phi::DenseTensorMeta& meta = tensor.meta();
+  return value.holder && value.holder == tensor.Holder() && to_paddle(value.dtype) == meta.dtype &&
+         value.address() == static_cast<char*>(value.holder->ptr()) + meta.offset &&
+         value.is_contiguous() && has_contiguous_strides(meta) && value.numel() == numel_of(meta);
 }
 
 // Whether others may read the result from the memory that the output has now.
@@ -65,7 +88,7 @@ Tensor Output::alloc() const {
   }
   make_contiguous(meta);
   for (int axis = 0; axis < meta.dims.size(); ++axis) {
-    if (meta.dims[axis] < 0) fail("an output has the invalid shape ", shape());
+    if (meta.dims.Get()[axis] < 0) fail("an output has the invalid shape ", shape());
   }
   if (!tensor_->Holder()) flush();  // As in Call::allocate.
   call.context().Alloc(tensor_, meta.dtype);
@@ -91,6 +114,7 @@ Tensor Output::alloc_on_host() const {
 void Output::assign(const Tensor& value) const {
   if (!tensor_) return;
   if (tensor_->dtype() == phi::DataType::UNDEFINED) retype(value.dtype);
+  if (is_whole_of(*tensor_, value)) return;
   Ints dims = shape();
   bool same_size = value.numel() == dims.product();
   if (aliases(value) && same_size && value.is(view_of(*tensor_))) {

@@ -1,7 +1,5 @@
 #include "cann/types/ints.h"
 
-#include <cstring>
-
 #include "cann/types/error.h"
 
 namespace cann {
@@ -9,7 +7,12 @@ namespace cann {
 Ints& Ints::operator=(const Ints& other) {
   if (this == &other) return *this;
   if (!heap_ && !other.heap_) {
-    std::memcpy(inline_, other.inline_, sizeof inline_);
+    // Item by item: a wide load of items that were just stored singly would stall.
+#pragma GCC unroll 8
+    for (int32_t i = 0; i < kInline; ++i) {
+      if (i == other.size_) break;
+      inline_[i] = other.inline_[i];
+    }
     size_ = other.size_;
   } else {
     size_ = 0;

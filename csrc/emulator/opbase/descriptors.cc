@@ -2,6 +2,7 @@
 
 #include <complex>
 #include <cstring>
+#include <numeric>
 
 #include "emulator/opbase/element.h"
 #include "emulator/runtime/failure.h"
@@ -69,13 +70,17 @@ aclTensor* aclCreateTensor(const int64_t* viewDims, uint64_t viewDimsNum, aclDat
     require((viewDims || !viewDimsNum) && (storageDims || !storageDimsNum), "a shape is null");
     Tensor& view = tensor.value;
     view.dtype = DType(dataType);
-    view.shape = Ints(viewDims, viewDims + viewDimsNum);
-    view.strides = stride ? Ints(stride, stride + viewDimsNum) : contiguous_strides(view.shape);
+    for (uint64_t axis = 0; axis < viewDimsNum; ++axis) {
+      view.shape.push_back(viewDims[axis]);
+      if (stride) view.strides.push_back(stride[axis]);
+    }
+    if (!stride) view.strides = contiguous_strides(view.shape);
     view.offset = offset;
     view.format = format;
     view.base = tensorData ? host_address(tensorData) : nullptr;
     tensor.address = tensorData;
-    tensor.storage_elements = Ints(storageDims, storageDims + storageDimsNum).product();
+    tensor.storage_elements =
+        std::accumulate(storageDims, storageDims + storageDimsNum, int64_t(1), std::multiplies());
   });
 }
 
