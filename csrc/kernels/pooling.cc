@@ -78,13 +78,14 @@ void lp_pool(const Tensor& input, const Ints& kernel, const Ints& strides, const
              bool, bool, const std::string& format_name, const std::string&, bool global,
              bool adaptive, const std::string& algorithm, double norm, Output out) {
   require(norm != 0, "the norm of lp_pool2d cannot be 0");
-  if (adaptive || input.numel() == 0) fall_back("aclnn has no sums over adaptive or no windows");
+  if (adaptive) fall_back("aclnn has no sums over adaptive windows");
   ImageFormat format(format_name);
   Tensor x = format.channels_first(input), y = format.channels_first(out);
+  if (fills_if_empty(x, y, y, 0)) return;
   Pooling pooling = pooling_of(x, y, kernel, strides, paddings, global, false, algorithm);
   if (norm == INFINITY) return pooling.max(x, y);
-  Tensor sums = empty(y.shape, DType::Float32);
-  pooling.mean(power(x, norm), Divisor::One, sums);
+  Tensor powers = power(x, norm), sums = empty(y.shape, powers.dtype);
+  pooling.mean(powers, Divisor::One, sums);
   copy(y, power(sums, 1 / norm));
 }
 
@@ -137,20 +138,20 @@ void unpool_grad(const Tensor&, const Tensor& indices, const Tensor&, const Tens
 
 }  // namespace
 
-NPU_KERNEL(pool2d, pool, kFloats);
-NPU_KERNEL(pool2d_grad, pool_grad, kFloats);
-NPU_KERNEL(pool2d_double_grad, pool_double_grad, kFloats);
-NPU_KERNEL(pool3d, pool, kFloats);
-NPU_KERNEL(pool3d_grad, pool_grad, kFloats);
-NPU_KERNEL(lp_pool2d, lp_pool, kFloats);
-NPU_KERNEL(lp_pool2d_grad, lp_pool_grad, kFloats);
-NPU_KERNEL(max_pool2d_with_index, max_pool_with_index, kFloats);
-NPU_KERNEL(max_pool2d_with_index_grad, max_pool_with_index_grad, kFloats);
-NPU_KERNEL(max_pool3d_with_index, max_pool_with_index, kFloats);
-NPU_KERNEL(max_pool3d_with_index_grad, max_pool_with_index_grad, kFloats);
+NPU_KERNEL(pool2d, pool, kAllFloats);
+NPU_KERNEL(pool2d_grad, pool_grad, kAllFloats);
+NPU_KERNEL(pool2d_double_grad, pool_double_grad, kAllFloats);
+NPU_KERNEL(pool3d, pool, kAllFloats);
+NPU_KERNEL(pool3d_grad, pool_grad, kAllFloats);
+NPU_KERNEL(lp_pool2d, lp_pool, kAllFloats);
+NPU_KERNEL(lp_pool2d_grad, lp_pool_grad, kAllFloats);
+NPU_KERNEL(max_pool2d_with_index, max_pool_with_index, kAllFloats);
+NPU_KERNEL(max_pool2d_with_index_grad, max_pool_with_index_grad, kAllFloats);
+NPU_KERNEL(max_pool3d_with_index, max_pool_with_index, kAllFloats);
+NPU_KERNEL(max_pool3d_with_index_grad, max_pool_with_index_grad, kAllFloats);
 NPU_KERNEL(unpool, unpool, kAllFloats | DType::Int64);
-NPU_KERNEL(unpool_grad, unpool_grad, kAllFloats | DType::Int64);
+NPU_KERNEL(unpool_grad, unpool_grad, kAllFloats);
 NPU_KERNEL(unpool3d, unpool, kAllFloats | DType::Int64);
-NPU_KERNEL(unpool3d_grad, unpool_grad, kAllFloats | DType::Int64);
+NPU_KERNEL(unpool3d_grad, unpool_grad, kAllFloats);
 
 }  // namespace npu

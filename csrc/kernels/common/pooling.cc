@@ -49,10 +49,8 @@ Pooling::Pooling(const Windows& windows) : windows_(windows) {
 // On Atlas A2 the 2-d APIs run the 3-d kernels too, and their gradient takes fewer dtypes.
 void Pooling::max(const Tensor& x, const Tensor& y, const Tensor& indices) const {
   if (windows_.image.product() > INT32_MAX) fall_back("aclnn's pooling indices are int32");
-  if (!direct_) {
-    if (indices) fall_back("aclnn cannot index windows that lie mostly in the padding");
-    return over_padded().max(windows_.pad(x, lowest(x.dtype)), y);
-  }
+  if (x.dtype == DType::Float64 || (!direct_ && indices)) return gather_max(x, spans(), y, indices);
+  if (!direct_) return over_padded().max(windows_.pad(x, lowest(x.dtype)), y);
   Tensor found = as_volume(indices ? indices : empty(y.shape, DType::Int32));
   if (adaptive_) {
     aclnn::AdaptiveMaxPool3d(as_volume(x), spatial(found), as_volume(y), found);
@@ -64,8 +62,11 @@ void Pooling::max(const Tensor& x, const Tensor& y, const Tensor& indices) const
 }
 
 void Pooling::max_grad(const Tensor& x, Tensor indices, const Tensor& dy, const Tensor& dx) const {
+  if (x.dtype == DType::Float64 || (!direct_ && indices)) {
+    if (!indices) gather_max(x, spans(), {}, indices = empty(dy.shape, DType::Int64));
+    return scatter_max_grad(indices, dy, dx);
+  }
   if (!direct_) {
-    if (indices) fall_back("aclnn cannot index windows that lie mostly in the padding");
     Tensor padded = windows_.pad(x, lowest(x.dtype)), dpadded = empty_like(padded);
     over_padded().max_grad(padded, {}, dy, dpadded);
     return windows_.unpad(dpadded, dx);
@@ -89,19 +90,31 @@ bool Pooling::averages_directly() const {
                                 windows_.image.begin(), std::less_equal<>()));
 }
 
-// One for each window. Paddle counts as much padding after the image as there is before it.
+// Paddle counts as much padding after the image as there is before it.
+std::vector<Spans> Pooling::spans(Divisor divisor) const {
+  const auto& [image, counts, extents, strides, padding] = windows_;
+  std::vector<Spans> axes(windows_.rank());
+  for (int64_t axis = 0; axis < windows_.rank(); ++axis) {
+    int64_t size = image[axis], count = counts[axis];
+    int64_t margin = !adaptive_ && divisor == Divisor::InsidePadding ? padding[axis] : 0;
+    for (int64_t i = 0; i < count; ++i) {
+      int64_t start = adaptive_ ? i * size / count : i * strides[axis] - padding[axis];
+      int64_t stop = adaptive_ ? ((i + 1) * size + count - 1) / count : start + extents[axis];
+      int64_t counted = std::min(stop, size + margin) - std::max(start, -margin);
+      axes[axis].push_back({std::max<int64_t>(start, 0), std::min(stop, size),
+                            divisor == Divisor::One ? 1 : 1.0 / counted});
+    }
+  }
+  return axes;
+}
+
+// One for each window.
 Tensor Pooling::divisors(Divisor divisor) const {
   std::vector<float> products = {1};
-  for (int64_t axis = 0; axis < windows_.rank(); ++axis) {
-    int64_t padding = windows_.padding[axis];
-    int64_t margin = divisor == Divisor::InsidePadding ? padding : 0;
+  for (const Spans& axis : spans(divisor)) {
     std::vector<float> longer;
     for (float product : products) {
-      for (int64_t i = 0; i < windows_.counts[axis]; ++i) {
-        int64_t start = i * windows_.strides[axis] - padding;
-        int64_t stop = std::min(start + windows_.extents[axis], windows_.image[axis] + margin);
-        longer.push_back(product * float(stop - std::max(start, -margin)));
-      }
+      for (const Span& span : axis) longer.push_back(product / span.weight);
     }
     products = std::move(longer);
   }
@@ -111,7 +124,12 @@ Tensor Pooling::divisors(Divisor divisor) const {
 void Pooling::mean(const Tensor& x, Divisor divisor, const Tensor& y) const {
   const auto& [image, counts, extents, strides, padding] = windows_;
   bool counts_padding = divisor != Divisor::InsideImage, sums = divisor == Divisor::One;
-  if (adaptive_) {
+  if (x.dtype == DType::Float64) {
+    Tensor means = x;
+    int64_t axis = 2;
+    for (const Spans& line : spans(divisor)) means = taps_of(line).gather(means, axis++);
+    copy(y, means);
+  } else if (adaptive_) {
     (image.size() == 2 ? aclnn::AdaptiveAvgPool2d : aclnn::AdaptiveAvgPool3d)(x, counts, y);
   } else if (!averages_directly()) {
     Tensor totals = sums ? y : empty(y.shape, DType::Float32);
@@ -128,7 +146,15 @@ void Pooling::mean_grad(const Tensor& x, const Tensor& dy, Divisor divisor,
                         const Tensor& dx) const {
   const auto& [image, counts, extents, strides, padding] = windows_;
   bool counts_padding = divisor != Divisor::InsideImage, sums = divisor == Divisor::One;
-  if (adaptive_) {
+  if (x.dtype == DType::Float64) {
+    Tensor shares = dy;
+    int64_t axis = 2;
+    for (const Spans& line : spans(divisor)) {
+      shares = taps_of(line).scatter(shares, axis, x.size(axis));
+      ++axis;
+    }
+    copy(dx, shares);
+  } else if (adaptive_) {
     (image.size() == 2 ? aclnn::AdaptiveAvgPool2dBackward : aclnn::AdaptiveAvgPool3dBackward)(dy, x,
                                                                                               dx);
   } else if (!averages_directly()) {

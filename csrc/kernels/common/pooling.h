@@ -1,7 +1,7 @@
 // Pooling over two or three axes, between tensors whose channels come first.
 #pragma once
 
-#include "kernels/common/windows.h"
+#include "kernels/common/taps.h"
 
 namespace npu {
 
@@ -25,6 +25,7 @@ class Pooling {
   Pooling() = default;
   Pooling over_padded() const { return Pooling(windows_.over_padded()); }
   bool averages_directly() const;
+  std::vector<Spans> spans(Divisor divisor = Divisor::One) const;
   Tensor divisors(Divisor divisor) const;
 
   Windows windows_;

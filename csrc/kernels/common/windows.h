@@ -16,6 +16,10 @@ class ImageFormat {
   }
   // Allocates the output.
   Tensor channels_first(const Output& out) const { return channels_first(out.alloc()); }
+  // The shape, in this format, of an image whose channels come first.
+  Ints shape_of(const Ints& shape) const {
+    return channels_last_ ? Ints{shape[0]} + shape.slice(2) + Ints{shape[1]} : shape;
+  }
 
  private:
   bool channels_last_;
