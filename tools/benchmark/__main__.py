@@ -17,9 +17,12 @@ def main() -> None:
     parser.add_argument("--match", default="", help="only workloads whose 'group/name' has this")
     parser.add_argument("--details", action="store_true", help="also show every workload")
     parser.add_argument("--seconds", type=float, default=0.05, help="time to spend on each")
+    parser.add_argument(
+        "--rounds", type=int, default=3, help="passes over the suite; the best counts"
+    )
     parser.add_argument("--json", type=Path, help="also write the seconds per run to this file")
     options = parser.parse_args()
-    results = timing.compare(options.suite, options.match, options.seconds)
+    results = timing.compare(options.suite, options.match, options.seconds, options.rounds)
     report.show(results, details=options.details)
     if options.json:
         options.json.write_text(json.dumps(results, indent=1))

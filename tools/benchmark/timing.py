@@ -8,8 +8,11 @@ import re
 import time
 from collections import defaultdict
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack
+from functools import cache
+from itertools import product
 
-from tools.benchmark.workload import Framework, Run, UnsupportedError
+from tools.benchmark.workload import Framework, Run, UnsupportedError, Workload
 
 BACKENDS = ("npu", "cpu", "torch")
 ENVIRONMENT = {
@@ -27,10 +30,11 @@ ENVIRONMENT = {
 }
 # Batches last about this long, so that the clock's own cost does not count.
 BATCH_SECONDS = 1e-3
-LEAST_BATCHES = 3
+LEAST_BATCHES = 2
 
 # Seconds per run, by group, workload and back end.
 Results = dict[str, dict[str, dict[str, float]]]
+load_framework = cache(Framework)
 
 
 def best_seconds(run: Run, framework: Framework, budget: float) -> float:
@@ -50,27 +54,39 @@ def best_seconds(run: Run, framework: Framework, budget: float) -> float:
     return min(samples)
 
 
-def measure(backend: str, suite: str, match: str, budget: float) -> dict[tuple[str, str], float]:
-    framework, found = Framework(backend), {}
-    gc.disable()
-    for workload in importlib.import_module(f"tools.benchmark.suites.{suite}").WORKLOADS:
-        if not re.search(match, f"{workload.group}/{workload.name}"):
-            continue
-        try:
-            run = workload.prepare(framework)
-        except UnsupportedError:
-            continue
-        found[workload.group, workload.name] = best_seconds(run, framework, budget)
-        gc.collect(0)
+def workloads(suite: str) -> list[Workload]:
+    found: list[Workload] = importlib.import_module(f"tools.benchmark.suites.{suite}").WORKLOADS
     return found
 
 
-def compare(suite: str, match: str, budget: float) -> Results:
+def measure(backend: str, suite: str, index: int, budget: float) -> float | None:
+    framework = load_framework(backend)
+    try:
+        run = workloads(suite)[index].prepare(framework)
+    except UnsupportedError:
+        return None
+    gc.disable()
+    try:
+        return best_seconds(run, framework, budget)
+    finally:
+        gc.enable()
+
+
+def compare(suite: str, match: str, budget: float, rounds: int) -> Results:
+    """The back ends take turns at each workload, so that a busy spell slows them all alike."""
     os.environ.update(ENVIRONMENT)
     results: Results = defaultdict(lambda: defaultdict(dict))
-    for backend in BACKENDS:
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-            measured = pool.submit(measure, backend, suite, match, budget).result()
-        for (group, name), seconds in measured.items():
-            results[group][name][backend] = seconds
+    chosen = [
+        x for x in enumerate(workloads(suite)) if re.search(match, f"{x[1].group}/{x[1].name}")
+    ]
+    with ExitStack() as stack:
+        spawn = multiprocessing.get_context("spawn")
+        pools = {name: stack.enter_context(ProcessPoolExecutor(1, spawn)) for name in BACKENDS}
+        for (index, workload), backend in product(chosen * rounds, BACKENDS):
+            seconds = (
+                pools[backend].submit(measure, backend, suite, index, budget / rounds).result()
+            )
+            row = results[workload.group][workload.name]
+            if seconds is not None:
+                row[backend] = min(seconds, row.get(backend, seconds))
     return results

@@ -98,7 +98,7 @@ class Program:
             later = {operand for other in steps[index + 1 :] for operand in other.operands}
             live = later | {*results.values()}
             guard = f"if ({' || '.join(sorted(step.outputs))}) " if len(results) > 1 else ""
-            call = self.call(step, live, self.destination(step, later, results))
+            call = self.call(step, live, self.destination(step, later, results), len(results) == 1)
             lines.append(f"Tensor {step.name};\n{guard}{step.name} = {call};\n")
             spent = {x.name for x in step.operands if x.function and x not in live}
             lines += [f"{name} = {{}};\n" for name in sorted(spent)]
@@ -119,7 +119,7 @@ class Program:
         clobbers = " || ".join(f"{outputs[0]}.aliases({name})" for name in needed)
         return f"{clobbers} ? Out() : Out({outputs[0]})"
 
-    def call(self, step: Step, live: set[Step], destination: str | None) -> str:
+    def call(self, step: Step, live: set[Step], destination: str | None, alone: bool) -> str:
         names = [operand.name for operand in step.operands]
         spare = [x for x in step.operands if x.function and x not in live]
         api = step.api
@@ -131,6 +131,10 @@ class Program:
         if api and api.makes_result:
             pointwise = not any(param.name in ("dim", "dims", "axis") for param in api.params)
             fitting = [x for x in spare if x.dtype == step.dtype and pointwise]
+            if destination and alone and pointwise and "_grad" in self.formula.kernel:
+                inputs = ", ".join(f"&{x.name}" for x in self.steps.values() if not x.function)
+                temporary = "".join(f", {x.name}" for x in fitting[:1])
+                destination = f"reused_for({destination}, {{{inputs}}}{temporary})"
             if destination or fitting:
                 arguments += f", {destination or f'Out::reusing({fitting[0].name})'}"
         return f"{step.function}({arguments})"
@@ -207,7 +211,11 @@ def modules() -> list[str]:
 def source(module: str, signatures: dict[str, Signature]) -> str:
     """The kernels of one module. It names the C++ headers that it needs in `INCLUDES`."""
     loaded = importlib.import_module(f"paddle_npu_plugin.formulas.{module}")
-    headers = ["kernels/common/arithmetic.h", *getattr(loaded, "INCLUDES", [])]
+    headers = [
+        "kernels/common/arithmetic.h",
+        "kernels/common/reuse.h",
+        *getattr(loaded, "INCLUDES", []),
+    ]
     formulas = [x for x in language.FORMULAS if x.function.__module__ == loaded.__name__]
     kernels = "".join(Kernel(formula, signatures[formula.kernel]).define() for formula in formulas)
     includes = "".join(f'#include "{header}"\n' for header in headers)

@@ -1,5 +1,9 @@
 #include "emulator/engine/convert.h"
 
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
 #include "emulator/engine/vector.h"
 #include "emulator/opbase/element.h"
 
@@ -33,6 +37,37 @@ To convert_one(From value) {
 template <class T>
 using Stored = std::conditional_t<std::is_same_v<T, bool>, uint8_t, T>;
 
+// Converts leading elements where the processor has an instruction for it, and says how many.
+template <class To, class From>
+int64_t convert_in_hardware(To*, const From*, int64_t) {
+  return 0;
+}
+
+#ifdef __x86_64__
+// Every processor with AVX2 has F16C.
+[[gnu::target("avx,f16c")]] void widen_halves(float* to, const Half* from, int64_t count) {
+  for (int64_t i = 0; i < count; i += 8) {
+    __m128i halves = _mm_loadu_si128(reinterpret_cast<const __m128i*>(from + i));
+    _mm256_storeu_ps(to + i, _mm256_cvtph_ps(halves));
+  }
+}
+
+[[gnu::target("avx,f16c")]] void narrow_floats(Half* to, const float* from, int64_t count) {
+  for (int64_t i = 0; i < count; i += 8) {
+    __m128i halves = _mm256_cvtps_ph(_mm256_loadu_ps(from + i), _MM_FROUND_TO_NEAREST_INT);
+    _mm_storeu_si128(reinterpret_cast<__m128i*>(to + i), halves);
+  }
+}
+
+int64_t convert_in_hardware(float* to, const Half* from, int64_t count) {
+  return kIsa == Isa::Baseline ? 0 : (widen_halves(to, from, count & ~7), count & ~7);
+}
+
+int64_t convert_in_hardware(Half* to, const float* from, int64_t count) {
+  return kIsa == Isa::Baseline ? 0 : (narrow_floats(to, from, count & ~7), count & ~7);
+}
+#endif
+
 template <class To, class From>
 void convert_row(char* to_bytes, int64_t to_stride, const char* from_bytes, int64_t from_stride,
                  int64_t count) {
@@ -41,6 +76,15 @@ void convert_row(char* to_bytes, int64_t to_stride, const char* from_bytes, int6
   auto one = [](Stored<From> value) { return Stored<To>(convert_one<To>(From(value))); };
   constexpr bool kHot = std::is_same_v<To, float> || std::is_same_v<From, float>;
   using Width = std::conditional_t<kHot && !kIsComplex<To> && !kIsComplex<From>, float, void>;
+  if constexpr (std::is_same_v<To, From> && kHot) {
+    // Every other column, and a part of complex numbers.
+    if (to_stride == 1 && from_stride == 2) {
+      return vectorized([=] {
+#pragma GCC ivdep
+        for (int64_t i = 0; i < count; ++i) to[i] = from[2 * i];
+      });
+    }
+  }
   if (to_stride != 1 || (from_stride != 0 && from_stride != 1)) {
     for (int64_t i = 0; i < count; ++i) to[i * to_stride] = one(from[i * from_stride]);
   } else if (from_stride == 0) {
@@ -50,9 +94,10 @@ void convert_row(char* to_bytes, int64_t to_stride, const char* from_bytes, int6
   } else if constexpr (std::is_same_v<To, From>) {
     std::memmove(to, from, count * sizeof(To));
   } else {
+    const int64_t done = convert_in_hardware(to, from, count);
     vectorized_for<Width>([=] {
 #pragma GCC ivdep
-      for (int64_t i = 0; i < count; ++i) to[i] = one(from[i]);
+      for (int64_t i = done; i < count; ++i) to[i] = one(from[i]);
     });
   }
 }

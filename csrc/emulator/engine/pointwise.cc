@@ -1,14 +1,20 @@
 #include "emulator/engine/pointwise.h"
 
+#include <omp.h>
+
 #include <optional>
 
 #include "emulator/engine/cursor.h"
 #include "emulator/engine/parallel.h"
+#include "emulator/engine/transpose.h"
+#include "emulator/opbase/scratch.h"
 
 namespace emu {
 namespace {
 
 constexpr size_t kMostOperands = 20;
+// Loops that stop after every page defeat the hardware's prefetcher, and take twice as long.
+constexpr int64_t kBufferBytes = 16384;
 
 // One block of a host number, in the type that it is computed in.
 void broadcast(const Scalar& value, DType type, char* block, int64_t count) {
@@ -31,8 +37,8 @@ class Alignment {
  public:
   explicit Alignment(const Tensor& lead)
       : shape_(lead.shape), order_(lead.is_contiguous() ? Ints() : memory_order(lead)) {}
-  Cursor cursor(const Tensor& x, DType type) const {
-    return Cursor(order_.empty() ? x.expand(shape_) : x.expand(shape_).permute(order_), type);
+  Tensor view(const Tensor& x) const {
+    return order_.empty() ? x.expand(shape_) : x.expand(shape_).permute(order_);
   }
 
  private:
@@ -55,24 +61,48 @@ struct Input {
 
 struct Loop {
   void operator()() const {
+    if (transposed.empty() || omp_in_parallel()) return run_all();
+    ScratchScope scope;
+    Loop staged{op, count, inputs, outputs, {}};
+    for (const auto& [index, view] : transposed) {
+      Tensor dense = scratch(view.shape, view.dtype);
+      copy_transposed(dense, view);
+      staged.inputs[index].cursor = Cursor(dense, op.input_type);
+    }
+    staged.run_all();
+  }
+
+  void run_all() const {
     int64_t blocks = (count + kBlock - 1) / kBlock;
     parallel_for(blocks, kBlock, [&](int64_t first, int64_t last) {
       run(first * kBlock, std::min(last * kBlock, count));
     });
   }
 
+  bool reads_one(size_t input) const { return op.numbers >> input & 1; }
+
+  bool needs_buffers(int64_t begin, int64_t length) const {
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      if (reads_one(i)) continue;
+      if (inputs[i].number.defined() || !inputs[i].cursor.direct(begin, length)) return true;
+    }
+    return !std::all_of(outputs.begin(), outputs.end(),
+                        [&](const auto& out) { return out && out->direct(begin, length); });
+  }
+
   void run(int64_t begin, int64_t end) const {
-    alignas(64) char buffers[kMostOperands * kBlock * sizeof(ComplexDouble)];
-    const int64_t step = kBlock * std::max(size_of(op.input_type), size_of(op.output_type));
-    auto buffer = [&](size_t operand) { return buffers + operand * step; };
+    alignas(64) char buffers[kMostOperands * kBufferBytes];
+    auto buffer = [&](size_t operand) { return buffers + operand * kBufferBytes; };
+    const int64_t widest = std::max(size_of(op.input_type), size_of(op.output_type));
+    const int64_t step = needs_buffers(begin, end - begin) ? kBufferBytes / widest : end - begin;
     const char* in[kMostOperands];
     char* out[kMostOperands];
-    for (int64_t at = begin; at < end; at += kBlock) {
-      int64_t length = std::min(kBlock, end - at);
+    for (int64_t at = begin; at < end; at += step) {
+      int64_t length = std::min(step, end - at);
       for (size_t i = 0; i < inputs.size(); ++i) {
         const auto& [cursor, number] = inputs[i];
         if (number.defined()) {
-          if (at == begin) broadcast(number, op.input_type, buffer(i), length);
+          if (at == begin) broadcast(number, op.input_type, buffer(i), reads_one(i) ? 1 : length);
           in[i] = buffer(i);
         } else if (at == begin || !cursor.is_constant()) {
           in[i] = cursor.read(at, length, buffer(i));
@@ -94,6 +124,8 @@ struct Loop {
   int64_t count;
   std::vector<Input> inputs;
   std::vector<std::optional<Cursor>> outputs;
+  // Inputs that are faster to read from a copy made in tiles.
+  std::vector<std::pair<size_t, Tensor>> transposed;
 };
 
 }  // namespace
@@ -124,17 +156,23 @@ Work detail::plan_pointwise(Pointwise op, Tensors outputs, std::initializer_list
     has_tensor |= bool(source.tensor);
   }
   Alignment alignment(*lead);
-  Loop loop{op, lead->numel(), {}, {}};
+  Loop loop{op, lead->numel(), {}, {}, {}};
   loop.outputs.reserve(outputs.size());
   loop.inputs.reserve(sources.size());
   for (const Tensor& out : outputs) {
     if (out) check_shape(out, has_tensor ? shape : lead->shape);
-    loop.outputs.push_back(out ? std::optional(alignment.cursor(out, op.output_type))
+    loop.outputs.push_back(out ? std::optional(Cursor(alignment.view(out), op.output_type))
                                : std::nullopt);
   }
   for (const auto& [tensor, number] : sources) {
-    if (tensor) check_no_partial_overlap(*lead, tensor);
-    loop.inputs.push_back({tensor ? alignment.cursor(tensor, op.input_type) : Cursor(), number});
+    if (!tensor) {
+      loop.inputs.push_back({Cursor(), number});
+      continue;
+    }
+    check_no_partial_overlap(*lead, tensor);
+    Tensor view = alignment.view(tensor);
+    if (is_transposed(view)) loop.transposed.emplace_back(loop.inputs.size(), view);
+    loop.inputs.push_back({Cursor(view, op.input_type), number});
   }
   return loop;
 }
@@ -144,13 +182,19 @@ void copy(const Tensor& to, const Tensor& from) {
   bool direct = to.dtype == from.dtype || to.dtype == compute_type(to.dtype);
   DType type = direct ? to.dtype : compute_type(from.dtype);
   Alignment alignment(to);
-  Cursor source = alignment.cursor(from, type), target = alignment.cursor(to, type);
+  Tensor read = alignment.view(from), written = alignment.view(to);
+  if (to.dtype == from.dtype && is_transposed(read) && written.strides.back() == 1) {
+    return copy_transposed(written, read);
+  }
+  Cursor source(read, type), target(written, type);
   parallel_for(to.numel(), 1, [&](int64_t begin, int64_t end) {
     if (char* own = target.direct(begin, end - begin))
       return source.gather(begin, end - begin, own);
-    alignas(64) char spare[kBlock * sizeof(ComplexDouble)];
-    for (int64_t at = begin; at < end; at += kBlock) {
-      int64_t length = std::min(kBlock, end - at);
+    if (const char* own = source.direct(begin, end - begin))
+      return target.scatter(begin, end - begin, own);
+    alignas(64) char spare[kBufferBytes];
+    for (int64_t at = begin, step = kBufferBytes / size_of(type); at < end; at += step) {
+      int64_t length = std::min(step, end - at);
       target.scatter(at, length, source.read(at, length, spare));
     }
   });

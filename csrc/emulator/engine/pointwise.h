@@ -33,6 +33,7 @@ struct Pointwise {
   BlockKernel kernel;
   DType input_type;
   DType output_type;
+  unsigned numbers;  // A bit for each input of which the kernel reads only the first element.
 };
 
 Work plan_pointwise(Pointwise op, Tensors outputs, std::initializer_list<Source> sources);
@@ -56,7 +57,14 @@ struct Results<std::array<T, N>> {
   }
 };
 
-template <class T, class Function, size_t... In, size_t... Out>
+template <class... Inputs>
+constexpr unsigned number_bits() {
+  unsigned bits = 0, bit = 1;
+  ((bits |= std::is_convertible_v<Inputs, Scalar> ? bit : 0, bit *= 2), ...);
+  return bits;
+}
+
+template <class T, unsigned kNumbers, class Function, size_t... In, size_t... Out>
 Pointwise compile(const Function& function, std::index_sequence<In...>,
                   std::index_sequence<Out...>) {
   using Result = Results<decltype(function((void(In), T())...))>;
@@ -69,14 +77,15 @@ Pointwise compile(const Function& function, std::index_sequence<In...>,
     std::array<const T*, sizeof...(In)> in = {reinterpret_cast<const T*>(inputs[In])...};
     std::array<Stored*, sizeof...(Out)> out = {reinterpret_cast<Stored*>(outputs[Out])...};
     vectorized_for<T>([=] {
+      const std::array<T, sizeof...(In)> numbers = {kNumbers >> In & 1 ? *in[In] : T()...};
 #pragma GCC ivdep
       for (int64_t i = 0; i < count; ++i) {
-        auto values = stateless(in[In][i]...);
+        auto values = stateless((kNumbers >> In & 1 ? numbers[In] : in[In][i])...);
         ((out[Out][i] = Result::template get<Out>(values)), ...);
       }
     });
   };
-  return {kernel, kDTypeOf<T>, kDTypeOf<R>};
+  return {kernel, kDTypeOf<T>, kDTypeOf<R>, kNumbers};
 }
 
 }  // namespace detail
@@ -89,8 +98,8 @@ Work map_in(DType dtype, Tensors outputs, Function function, const Inputs&... in
     using T = decltype(zero);
     constexpr size_t kOutputs =
         detail::Results<decltype(function((void(inputs), zero)...))>::kCount;
-    return detail::compile<T>(function, std::index_sequence_for<Inputs...>(),
-                              std::make_index_sequence<kOutputs>());
+    return detail::compile<T, detail::number_bits<Inputs...>()>(
+        function, std::index_sequence_for<Inputs...>(), std::make_index_sequence<kOutputs>());
   });
   return detail::plan_pointwise(op, std::move(outputs), {inputs...});
 }

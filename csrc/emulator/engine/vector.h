@@ -6,63 +6,79 @@
 // glibc's libmvec has vector forms of these. Declaring them lets loops that call them vectorise
 // without -ffast-math, which would break NaN, infinities and signed zeros.
 #if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__)
-#define EMU_VECTOR_MATH(name, ...)                                      \
-  extern "C" __attribute__((simd("notinbranch"), const)) float name##f( \
-      float, ##__VA_ARGS__) noexcept;
-#define EMU_UNARY(name) \
-  EMU_VECTOR_MATH(name) \
-  extern "C" __attribute__((simd("notinbranch"), const)) double name(double) noexcept;
-EMU_UNARY(sin)
-EMU_UNARY(cos)
-EMU_UNARY(exp) EMU_UNARY(log) EMU_VECTOR_MATH(pow, float)
+#define EMU_VECTOR_MATH extern "C" __attribute__((simd("notinbranch"), const))
+#define EMU_UNARY(name)                          \
+  EMU_VECTOR_MATH float name##f(float) noexcept; \
+  EMU_VECTOR_MATH double name(double) noexcept
+#define EMU_BINARY(name) EMU_VECTOR_MATH float name##f(float, float) noexcept
+EMU_UNARY(sin);
+EMU_UNARY(cos);
+EMU_UNARY(exp);
+EMU_UNARY(log);
+EMU_BINARY(pow);
 #if __GLIBC_PREREQ(2, 35)
-    EMU_UNARY(tan) EMU_UNARY(asin) EMU_UNARY(acos) EMU_UNARY(atan) EMU_UNARY(sinh) EMU_UNARY(cosh)
-        EMU_UNARY(tanh) EMU_UNARY(asinh) EMU_UNARY(acosh) EMU_UNARY(atanh) EMU_UNARY(exp2)
-            EMU_UNARY(expm1) EMU_UNARY(log2) EMU_UNARY(log10) EMU_UNARY(log1p) EMU_UNARY(erf)
-                EMU_UNARY(erfc) EMU_VECTOR_MATH(atan2, float) EMU_VECTOR_MATH(hypot, float)
+EMU_UNARY(tan);
+EMU_UNARY(asin);
+EMU_UNARY(acos);
+EMU_UNARY(atan);
+EMU_UNARY(sinh);
+EMU_UNARY(cosh);
+EMU_UNARY(tanh);
+EMU_UNARY(asinh);
+EMU_UNARY(acosh);
+EMU_UNARY(atanh);
+EMU_UNARY(exp2);
+EMU_UNARY(expm1);
+EMU_UNARY(log2);
+EMU_UNARY(log10);
+EMU_UNARY(log1p);
+EMU_UNARY(erf);
+EMU_UNARY(erfc);
+EMU_BINARY(atan2);
+EMU_BINARY(hypot);
 #endif
+#undef EMU_BINARY
 #undef EMU_UNARY
 #undef EMU_VECTOR_MATH
 #endif
 
-                    namespace emu {
+namespace emu {
 
 #ifdef __x86_64__
-  enum class Isa { Baseline, Avx2, Avx512 };
-  extern const Isa kIsa;
+enum class Isa { Baseline, Avx2, Avx512 };
+extern const Isa kIsa;
 
-  template <class Loop>
-  [[gnu::flatten,
-    gnu::target("avx2,fma,avx512f,avx512bw,avx512dq,avx512vl,prefer-vector-width=512")]]
-  auto with_avx512(Loop loop) {
-    return loop();
-  }
+template <class Loop>
+[[gnu::flatten, gnu::target("avx2,fma,avx512f,avx512bw,avx512dq,avx512vl,prefer-vector-width=512")]]
+auto with_avx512(Loop loop) {
+  return loop();
+}
 
-  template <class Loop>
-  [[gnu::flatten, gnu::target("avx2,fma")]] auto with_avx2(Loop loop) {
-    return loop();
-  }
+template <class Loop>
+[[gnu::flatten, gnu::target("avx2,fma")]] auto with_avx2(Loop loop) {
+  return loop();
+}
 #endif
 
-  // Runs `loop`, compiled with all that it calls for the best instruction set of this machine.
-  // It should capture by value, or the compiler must assume that stores change its bounds.
-  template <class Loop>
-  auto vectorized(Loop loop) {
+// Runs `loop`, compiled with all that it calls for the best instruction set of this machine.
+// It should capture by value, or the compiler must assume that stores change its bounds.
+template <class Loop>
+auto vectorized(Loop loop) {
 #ifdef __x86_64__
-    if (kIsa == Isa::Avx512) return with_avx512(loop);
-    if (kIsa == Isa::Avx2) return with_avx2(loop);
+  if (kIsa == Isa::Avx512) return with_avx512(loop);
+  if (kIsa == Isa::Avx2) return with_avx2(loop);
 #endif
+  return loop();
+}
+
+// Only float is worth compiling three times.
+template <class T, class Loop>
+auto vectorized_for(Loop loop) {
+  if constexpr (std::is_same_v<T, float>) {
+    return vectorized(loop);
+  } else {
     return loop();
   }
-
-  // Only float is worth compiling three times.
-  template <class T, class Loop>
-  auto vectorized_for(Loop loop) {
-    if constexpr (std::is_same_v<T, float>) {
-      return vectorized(loop);
-    } else {
-      return loop();
-    }
-  }
+}
 
 }  // namespace emu

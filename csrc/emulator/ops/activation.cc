@@ -5,7 +5,7 @@
 namespace emu::ops {
 namespace {
 
-float silu(float x) { return x / (1 + exponential(-x)); }
+float silu(float x) { return x / one_plus_exponential(-x); }
 
 float silu_slope(float x) {
   float s = logistic(x);
@@ -13,7 +13,13 @@ float silu_slope(float x) {
 }
 
 // log(1 + exp(x)), which does not overflow.
-float softplus(float x) { return (x > 0 ? x : 0) + std::log1p(exponential(-std::abs(x))); }
+float softplus(float x) {
+  // log(1 + e) is 2 atanh(s), whose series is short since s is at most a third.
+  float e = exponential(-std::abs(x)), s = e / (2 + e), series = 1.f / 13;
+#pragma GCC unroll 8
+  for (float odd : {11.f, 9.f, 7.f, 5.f, 3.f, 1.f}) series = series * (s * s) + 1 / odd;
+  return (x > 0 ? x : 0) + 2 * s * series;
+}
 
 // tanh(softplus(x)) from e = exp(x), which saturates long before e * e overflows.
 float mish_gate(float e) { return e * (e + 2) / (e * (e + 2) + 2); }
@@ -56,7 +62,8 @@ Work LogSigmoidBackward(const Tensor& grad, const Tensor& self, const Tensor& bu
                         const Tensor& out) {
   check_same_dtype(self, grad, out);
   check_same_shape(self, grad, buffer);
-  return map<kFloat>(out, [](float dy, float x) { return dy / (1 + exponential(x)); }, grad, self);
+  return map<kFloat>(
+      out, [](float dy, float x) { return dy / one_plus_exponential(x); }, grad, self);
 }
 
 Work Silu(const Tensor& self, const Tensor& out) {
@@ -89,8 +96,7 @@ Work SwiGluGrad(const Tensor& grad, const Tensor& x, int64_t dim, const Tensor& 
 
 Work Softplus(const Tensor& self, const Scalar& beta, const Scalar& threshold, const Tensor& out) {
   auto function = [](float x, float b, float limit) {
-    float smooth = softplus(b * x) / b;
-    return blend(b * x > limit, x, smooth);
+    return b * x > limit ? x : softplus(b * x) * (1 / b);
   };
   return map<kFloat>(out, function, self, beta, threshold);
 }
@@ -100,7 +106,7 @@ Work SoftplusBackward(const Tensor& grad, const Tensor& self, const Scalar& beta
                       const Scalar& threshold, const Tensor& out) {
   check_same_shape(self, grad);
   auto gradient = [](float dy, float x, float b, float limit) {
-    return b * x > limit ? dy : dy / (1 + exponential(-b * x));
+    return b * x > limit ? dy : dy / one_plus_exponential(-b * x);
   };
   return map_in<kFloat>(DType::Float32, {out}, gradient, grad, self, beta, threshold);
 }

@@ -7,7 +7,11 @@ namespace {
 // A NaN on either side gives NaN.
 constexpr auto larger = [](auto x, auto y) { return (x > y) | (x != x) ? x : y; };
 constexpr auto smaller = [](auto x, auto y) { return (x < y) | (x != x) ? x : y; };
-constexpr auto clamp = [](auto x, auto low, auto high) { return smaller(larger(x, low), high); };
+constexpr auto clamp = [](auto x, auto low, auto high) {
+  // As smaller(larger(x, low), high), in a form that vectorises.
+  auto raised = x < low ? low : x, inside = raised > high ? high : raised;
+  return (low != low) | (high != high) ? low + high : inside;
+};
 
 // On Atlas A2, the input and the bounds are converted to the output's type first.
 template <class Function, class... Bounds>

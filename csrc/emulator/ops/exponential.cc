@@ -21,8 +21,10 @@ T power(T base, T exponent) {
     T result = 1;
     for (; exponent > 0; exponent /= 2, base *= base) result *= exponent % 2 ? base : 1;
     return result;
-  } else {
+  } else if constexpr (kIsComplex<T>) {
     return exponent == T(0) ? T(1) : std::pow(base, exponent);
+  } else {
+    return std::pow(base, exponent);
   }
 }
 
