@@ -1,4 +1,5 @@
-// The four operations and their gradients. An absent gradient stands for zeros.
+// The four operations, powers and their gradients. An absent gradient stands for zeros.
+// Legacy ops infer no output dtypes, so these kernels set them.
 #include "kernels/common/arithmetic.h"
 
 #include "kernels/common/broadcast.h"
@@ -6,80 +7,87 @@
 namespace npu {
 namespace {
 
-// The two operands' places in a broadcast. Only their shapes are read.
-class Broadcast {
- public:
-  Broadcast(const Tensor& x, const Tensor& y, int64_t axis) : x_(x), y_(y), axis_(axis) {}
-
-  // These take x and y, or tensors of their shapes.
-  Tensor left(const Tensor& like_x) const { return aligned(like_x, y_, axis_); }
-  Tensor right(const Tensor& like_y) const { return aligned(like_y, x_, axis_); }
-  Tensor sum_left(const Tensor& full) const { return sum(full, left(x_)); }
-  Tensor sum_right(const Tensor& full) const { return sum(full, right(y_)); }
-
- private:
-  static Tensor sum(const Tensor& full, const Tensor& operand) {
-    return full ? sum_to(full.expand(broadcast_shapes(full.shape, operand.shape)), operand.shape)
-                : full;
-  }
-
-  const Tensor& x_;
-  const Tensor& y_;
-  int64_t axis_;
-};
-
 Tensor times(const Tensor& x, const Tensor& y) { return x && y ? x * y : Tensor(); }
 Tensor plus(const Tensor& x, const Tensor& y) { return x && y ? x + y : x ? x : y; }
 Tensor minus(const Tensor& x, const Tensor& y) { return !y ? x : x ? x - y : -y; }
 
 void assign_or_zero(const Output& out, const Tensor& value) {
+  out.retype(value ? value.dtype : Call::current().dtype());
   value ? out.assign(value) : void(fill(out.alloc(), 0));
 }
 
 void add(const Tensor& x, const Tensor& y, Output out) { aclnn::Add(x, y, 1, out); }
+
+void grad_add(const Tensor& x, const Tensor& y, Output out) { with_axis<add>(x, y, -1, out); }
 
 void subtract(const Tensor& x, const Tensor& y, Output out) { aclnn::Sub(x, y, 1, out); }
 
 void multiply(const Tensor& x, const Tensor& y, Output out) { aclnn::Mul(x, y, out); }
 
 // Integers truncate. aclnnDivMod would do that in float32, which loses digits.
-Tensor quotient(const Tensor& x, const Tensor& y, const Out& out = {}) {
-  return is_integral(out.chosen ? out.tensor.dtype : promote(x.dtype, y.dtype))
-             ? aclnn::FloorDivide(x - aclnn::FmodTensor(x, y), y, out)
-             : aclnn::Div(x, y, out);
+void divide(const Tensor& x, const Tensor& y, Output out) {
+  if (!is_integral(out.dtype())) return void(aclnn::Div(x, y, out));
+  aclnn::FloorDivide(x - aclnn::FmodTensor(x, y), y, out);
 }
 
-void divide(const Tensor& x, const Tensor& y, Output out) { quotient(x, y, out); }
+void trunc_divide(const Tensor& x, const Tensor& y, Output out) {
+  if (is_integral(out.dtype())) return divide(x, y, out);
+  Tensor exact = widen(x) / y;
+  if (exact.dtype != DType::Float64) return out.assign(aclnn::Trunc(exact));
+  aclnn::SWhere(exact < 0, aclnn::Ceil(exact), aclnn::Floor(exact), out);
+}
+
+// aclnn does not define negative powers of integers, which truncate to 0 unless |x| is 1.
+Tensor integer_power(const Tensor& x, const Tensor& y) {
+  return masked_fill(aclnn::PowTensorTensor(x, aclnn::Abs(y)), (y < 0) & (aclnn::Abs(x) != 1), 0);
+}
+
+void power(const Tensor& x, const Tensor& y, Output out) {
+  if (!is_integral(out.dtype())) return void(aclnn::PowTensorTensor(x, y, out));
+  // Paddle's CPU kernel hangs on a negative power, so no rank may reach the host bridge.
+  Ints shape = out.shape();
+  auto fitted = [&](const Tensor& t) {
+    return shape.size() > 8 ? t.expand(shape).reshape({shape.product()}) : t;
+  };
+  out.assign(integer_power(fitted(x), fitted(y)));
+}
+
+// Only oneDNN's kernels read the attributes after the axis.
+template <void (*kernel)(const Tensor&, const Tensor&, Output)>
+void fused(const Tensor& x, const Tensor& y, int64_t axis, const std::string&, double, double,
+           double, const Ints&, double, double, double, Output out) {
+  with_axis<kernel>(x, y, axis, out);
+}
 
 // Paddle usually lets dx share dout's memory, and then dx costs nothing.
 void add_grad(const Tensor& x, const Tensor& y, const Tensor& dout, int64_t axis, Output dx,
               Output dy) {
   Broadcast broadcast(x, y, axis);
-  if (dy) dy.assign(broadcast.sum_right(dout));
-  if (dx) dx.assign(broadcast.sum_left(dout));
+  if (dy) dy.retype(y.dtype).assign(broadcast.sum_right(dout));
+  if (dx) dx.retype(x.dtype).assign(broadcast.sum_left(dout));
 }
 
 void subtract_grad(const Tensor& x, const Tensor& y, const Tensor& dout, int64_t axis, Output dx,
                    Output dy) {
   Broadcast broadcast(x, y, axis);
-  if (dy) dy.assign(-broadcast.sum_right(dout));
-  if (dx) dx.assign(broadcast.sum_left(dout));
+  if (dy) dy.retype(y.dtype).assign(-broadcast.sum_right(dout));
+  if (dx) dx.retype(x.dtype).assign(broadcast.sum_left(dout));
 }
 
 // Each of x and y has no buffer unless the other's gradient is wanted.
 void multiply_grad(const Tensor& x, const Tensor& y, const Tensor& dout, int64_t axis, Output dx,
                    Output dy) {
   Broadcast broadcast(x, y, axis);
-  if (dx) dx.assign(broadcast.sum_left(dout * conj(broadcast.right(y))));
-  if (dy) dy.assign(broadcast.sum_right(dout * conj(broadcast.left(x))));
+  if (dx) dx.retype(x.dtype).assign(broadcast.sum_left(dout * conj(broadcast.right(y))));
+  if (dy) dy.retype(y.dtype).assign(broadcast.sum_right(dout * conj(broadcast.left(x))));
 }
 
 void divide_grad(const Tensor& x, const Tensor& y, const Tensor& out, const Tensor& dout,
                  int64_t axis, Output dx, Output dy) {
   Broadcast broadcast(x, y, axis);
-  Tensor scaled = quotient(dout, conj(broadcast.right(y)));
-  if (dy) dy.assign(-broadcast.sum_right(scaled * conj(out)));
-  if (dx) dx.assign(broadcast.sum_left(std::exchange(scaled, {})));
+  Tensor scaled = dout / conj(broadcast.right(y));
+  if (dy) dy.retype(y.dtype).assign(-broadcast.sum_right(scaled * conj(out)));
+  if (dx) dx.retype(x.dtype).assign(broadcast.sum_left(std::exchange(scaled, {})));
 }
 
 template <Tensor (*combine)(const Tensor&, const Tensor&)>
@@ -127,8 +135,8 @@ void divide_double_grad(const Tensor& y, const Tensor& out, const Tensor& grad_o
                         Output ddout) {
   Tensor divisor = aligned(y, out, axis), dd_divisor = aligned(ddy, out, axis);
   Tensor change = minus(aligned(ddx, y, axis), times(out, dd_divisor));
-  if (change) change = quotient(change, divisor);
-  Tensor scaled = dy || dout ? quotient(-grad_out, conj(divisor)) : Tensor();
+  if (change) change = change / divisor;
+  Tensor scaled = dy || dout ? -grad_out / conj(divisor) : Tensor();
   if (dy) assign_or_zero(dy, Broadcast(out, y, axis).sum_right(times(scaled, conj(change))));
   if (dout) assign_or_zero(dout, times(scaled, conj(dd_divisor)));
   if (ddout) assign_or_zero(ddout, change);
@@ -150,7 +158,7 @@ void add_n(const Tensors& inputs, Output out) {
 }  // namespace
 
 NPU_KERNEL(add, add, kAllTypes);
-NPU_KERNEL(grad_add, add, kAllTypes);
+NPU_KERNEL(grad_add, grad_add, kAllTypes);
 NPU_KERNEL(add_raw, with_axis<add>, kAllTypes);
 NPU_KERNEL(add_grad, add_grad, kAllTypes);
 NPU_KERNEL(add_double_grad, linear_double_grad<plus>, kAllTypes);
@@ -165,9 +173,16 @@ NPU_KERNEL(multiply_raw, with_axis<multiply>, kAllTypes);
 NPU_KERNEL(multiply_grad, multiply_grad, kAllTypes);
 NPU_KERNEL(multiply_double_grad, multiply_double_grad, kAllTypes);
 NPU_KERNEL(multiply_triple_grad, multiply_triple_grad, kAllTypes);
-NPU_KERNEL(divide, divide, kAllTypes);
+NPU_KERNEL(divide, divide, kAllTypes - kIntegers);  // Paddle converts integers first.
 NPU_KERNEL(divide_raw, with_axis<divide>, kAllTypes);
-NPU_KERNEL(divide_grad, divide_grad, kAllTypes);
-NPU_KERNEL(divide_double_grad, divide_double_grad, kAllTypes);
+NPU_KERNEL(divide_grad, divide_grad, kAllFloats | kComplexes);
+NPU_KERNEL(divide_double_grad, divide_double_grad, kAllFloats | kComplexes);
+NPU_KERNEL(trunc_divide, trunc_divide, kReals);
+NPU_KERNEL(elementwise_pow, power, kAllTypes);
+NPU_KERNEL(elementwise_pow_raw, with_axis<power>, kAllTypes);
+NPU_KERNEL(fused_elementwise_add, fused<add>, kAllTypes);
+NPU_KERNEL(fused_elementwise_sub, fused<subtract>, kAllTypes);
+NPU_KERNEL(fused_elementwise_mul, fused<multiply>, kAllTypes);
+NPU_KERNEL(fused_elementwise_div, fused<divide>, kAllTypes);
 
 }  // namespace npu

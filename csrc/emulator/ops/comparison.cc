@@ -86,6 +86,9 @@ Work LogicalAnd(const Tensor& self, const Tensor& other, const Tensor& out) {
 Work LogicalOr(const Tensor& self, const Tensor& other, const Tensor& out) {
   return logic(out, [](auto x, auto y) { return bool(truth(x) | truth(y)); }, self, other);
 }
+Work LogicalXor(const Tensor& self, const Tensor& other, const Tensor& out) {
+  return logic(out, [](auto x, auto y) { return truth(x) != truth(y); }, self, other);
+}
 Work LogicalNot(const Tensor& self, const Tensor& out) {
   return logic(out, [](auto x) { return !truth(x); }, self);
 }
@@ -102,6 +105,22 @@ Work InplaceMaskedFillScalar(const Tensor& self, const Tensor& mask, const Scala
 
 Work IsFinite(const Tensor& self, const Tensor& out) {
   return map<kFloating>(out, [](auto x) { return std::abs(x) < INFINITY; }, self);
+}
+
+Work IsInf(const Tensor& x, const Tensor& out) {
+  return map<kFloating>(out, [](auto value) { return std::abs(value) == INFINITY; }, x);
+}
+
+Work IsClose(const Tensor& self, const Tensor& other, double rtol, double atol, bool equal_nan,
+             const Tensor& out) {
+  check_same_dtype(self, other);
+  auto close = [](auto x, auto y, auto relative, auto absolute, auto nans_match) {
+    auto error = std::abs(x - y);
+    bool near = (error < INFINITY) & (error <= absolute + relative * std::abs(y));
+    return bool((x == y) | near | (truth(nans_match) & (x != x) & (y != y)));
+  };
+  DType dtype = is_integral(self.dtype) ? DType::Float64 : self.dtype;
+  return map_in<kFloating>(dtype, {out}, close, self, other, rtol, atol, double(equal_nan));
 }
 
 }  // namespace emu::ops

@@ -1,5 +1,7 @@
 #include "kernels/common/broadcast.h"
 
+#include "kernels/common/arithmetic.h"
+
 namespace npu {
 
 Tensor aligned(const Tensor& x, const Tensor& other, int64_t axis) {
@@ -16,6 +18,14 @@ Tensor aligned(const Tensor& x, const Tensor& other, int64_t axis) {
     result = result.select(-1, 0);
   }
   return result;
+}
+
+Tensor Broadcast::sum_left(const Tensor& whole) const {
+  return whole ? sum_to(whole, left(x_).shape) : whole;
+}
+
+Tensor Broadcast::sum_right(const Tensor& whole) const {
+  return whole ? sum_to(whole, right(y_).shape) : whole;
 }
 
 }  // namespace npu

@@ -20,6 +20,8 @@ class TestArithmetic(ReferenceTest):
         Check("Divs", torch.div, X, 3),
         Check("Muls", lambda x, y: x * torch.inf, POSITIVE, 1e5, dtypes=[torch.float16]),
         Check("Divs", lambda x, y: x * 0, POSITIVE, 100000, dtypes=[torch.float16]),
+        Check("PowTensorTensor", torch.pow, POSITIVE, T(70, low=0, high=3), dtypes=NUMBERS),
+        Check("PowTensorTensor", torch.pow, X, ROW, dtypes=[torch.complex64, torch.complex128]),
         Check("Neg", torch.neg, X),
         Check("Reciprocal", torch.reciprocal, POSITIVE),
         Check("Addcmul", lambda x, a, b, k: x + k * a * b, X, ROW, POSITIVE, 3),

@@ -3,6 +3,7 @@ import torch
 from tests.emulator.reference import Check, ReferenceTest, T
 
 X, ROW, MASK = T(3, 5, 70), T(70), T(5, 70, dtype=torch.bool)
+FLOATS = [torch.float32, torch.float16, torch.bfloat16, torch.float64]
 RELATIONS = ("Eq", "Ne", "Lt", "Le", "Gt", "Ge")
 
 
@@ -21,4 +22,9 @@ class TestComparison(ReferenceTest):
         Check("SWhere", torch.where, MASK, X, ROW, dtypes=[torch.float32, torch.int64, torch.bool]),
         Check("InplaceMaskedFillScalar", torch.masked_fill, X, MASK, 1),
         Check("IsFinite", torch.isfinite, special),
+        Check("IsInf", torch.isinf, special, dtypes=FLOATS),
+        Check("IsInf", torch.isinf, X),
+        Check("IsClose", torch.isclose, X, ROW, 0.25, 0.5, False),
+        Check("IsClose", torch.isclose, lambda t: [*special(t) * 2, 0.1, 0.1, True], dtypes=FLOATS),
+        Check("LogicalXor", torch.logical_xor, X, ROW),
     ]

@@ -1,0 +1,77 @@
+// Comparisons of two tensors, element by element and as a whole.
+#include "kernels/common/arithmetic.h"
+
+namespace npu {
+namespace {
+
+void equal(const Tensor& x, const Tensor& y, Output out) { aclnn::EqTensor(x, y, out); }
+
+void not_equal(const Tensor& x, const Tensor& y, Output out) { aclnn::NeTensor(x, y, out); }
+
+// Complex numbers are ordered by their real parts first, and not at all if a part is NaN.
+template <bool kStrict>
+void less(const Tensor& x, const Tensor& y, Output out) {
+  auto compare = [](const Tensor& a, const Tensor& b, const Out& to) {
+    return kStrict ? aclnn::LtTensor(a, b, to) : aclnn::LeTensor(a, b, to);
+  };
+  DType dtype = promote(x.dtype, y.dtype);
+  if (!is_complex(dtype)) return void(compare(x, y, out));
+  Tensor a = cast(x, dtype), b = cast(y, dtype);
+  Tensor by_real = (real_part(a) < real_part(b)) & (a == a) & (b == b);
+  Tensor by_imag = (real_part(a) == real_part(b)) & compare(imag_part(a), imag_part(b), {});
+  aclnn::LogicalOr(by_real, by_imag, out);
+}
+
+template <bool kStrict>
+void greater(const Tensor& x, const Tensor& y, Output out) {
+  less<kStrict>(y, x, out);
+}
+
+Tensor all_of(const Tensor& flags) {
+  if (flags.numel() == 0) return full({}, true, DType::Bool);
+  return aclnn::All(flags.reshape({flags.numel()}), {0}, false, empty({}, DType::Bool));
+}
+
+Tensor close(const Tensor& x, const Tensor& y, double rtol, double atol, bool equal_nan) {
+  require(x.shape == y.shape, "the shapes ", x.shape, " and ", y.shape, " differ");
+  Ints flat = {x.numel()};
+  return aclnn::IsClose(x.reshape(flat), y.reshape(flat), rtol, atol, equal_nan,
+                        empty(flat, DType::Bool));
+}
+
+void equal_all(const Tensor& x, const Tensor& y, Output out) {
+  out.retype(DType::Bool);
+  if (x.shape != y.shape) return void(fill(out.alloc(), false));
+  out.assign(all_of(x.reshape({x.numel()}) == y.reshape({x.numel()})));
+}
+
+void allclose(const Tensor& x, const Tensor& y, const Scalar& rtol, const Scalar& atol,
+              bool equal_nan, Output out) {
+  if (x.numel() == 0 || y.numel() == 0) return void(fill(out.alloc(), true));
+  out.assign(all_of(close(x, y, rtol.real(), atol.real(), equal_nan)));
+}
+
+// Raising is this op's purpose, so it has to wait for the answer.
+void accuracy_check(const Tensor& x, const Tensor& y, const std::string& name, double rtol,
+                    double atol, bool equal_nan, Output out) {
+  Tensor flags = close(x, y, rtol, atol, equal_nan);
+  require(item(all_of(flags)).integer(), "the accuracy check of ", name, " failed");
+  out.assign(flags);
+}
+
+void is_empty(const Tensor& x, Output out) { fill(out.alloc(), x.numel() == 0); }
+
+}  // namespace
+
+NPU_KERNEL(equal, equal, kAllTypes);
+NPU_KERNEL(not_equal, not_equal, kAllTypes);
+NPU_KERNEL(less_than, less<true>, kAllTypes);
+NPU_KERNEL(less_equal, less<false>, kAllTypes);
+NPU_KERNEL(greater_than, greater<true>, kAllTypes);
+NPU_KERNEL(greater_equal, greater<false>, kAllTypes);
+NPU_KERNEL(equal_all, equal_all, kReals);
+NPU_KERNEL(allclose, allclose, kReals);
+NPU_KERNEL(accuracy_check, accuracy_check, kReals);
+NPU_KERNEL(is_empty, is_empty, kAllTypes).host_inputs({0});
+
+}  // namespace npu
