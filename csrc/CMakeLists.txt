@@ -5,6 +5,9 @@ target_compile_definitions(paddle_npu PRIVATE "NPU_PADDLE_BUILD=\"${paddle_versi
 add_library(paddle INTERFACE)
 target_include_directories(paddle SYSTEM INTERFACE ${paddle}/include ${paddle}/include/third_party)
 target_compile_definitions(paddle INTERFACE PADDLE_WITH_CUSTOM_DEVICE NDEBUG)
+if(paddle_version VERSION_GREATER_EQUAL 3.3)
+  target_compile_definitions(paddle INTERFACE NPU_PADDLE_HAS_GRAPHS)
+endif()
 target_link_libraries(paddle INTERFACE ${paddle}/libs/libphi_core.so ${paddle}/libs/libcommon.so)
 
 # Kernels only arrange launches, and thunks only forward, so optimising them buys nothing.

@@ -12,6 +12,8 @@ NPU_EXPORT void npu_init_plugin(CustomRuntimeParams* params) {
   npu::install_device_hooks(*params->interface);
   npu::install_memory_hooks(*params->interface);
   npu::install_stream_hooks(*params->interface);
+  npu::install_capture_hooks(*params->interface);
+  npu::install_profiler_hooks(*params->interface);
   npu::install_collective_hooks(*params->interface);
   if (npu::device_count() > 0) npu::register_kernels();
 }

@@ -105,6 +105,10 @@ void* find_symbol(const char* name) {
     static void* collectives = open("libhccl.so");
     return dlsym(collectives, name);
   }
+  if (std::string_view(name).substr(0, 7) == "aclprof") {
+    static void* profiler = open("libmsprofiler.so");
+    return dlsym(profiler, name);
+  }
   static void* descriptors = open("libnnopbase.so");
   if (void* address = dlsym(descriptors, name)) return address;
   static const auto& operators = *new std::vector(open_operators());

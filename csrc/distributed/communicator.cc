@@ -4,8 +4,10 @@
 
 #include "distributed/borrow.h"
 #include "kernels/common/arithmetic.h"
+#include "runtime/capture.h"
 #include "runtime/device.h"
 #include "runtime/flush.h"
+#include "runtime/profiler.h"
 #include "runtime/status.h"
 #include "runtime/trace.h"
 #include "runtime/transfer.h"
@@ -72,15 +74,17 @@ void Communicator::copy_name(char* to) const {
   CANN_CALL(HcclGetCommName, handle_, to);
 }
 
-void Communicator::begin(const char* operation) const {
+void Communicator::begin(const char* operation, aclrtStream stream) const {
+  refuse_in_capture(device_, stream, "a collective");
   flush();
   activate(device_);
   raise_deferred();
   trace::record(trace::Event::Launch, operation);
 }
 
-#define COLLECTIVE(function, ...) \
-  (begin(#function), CANN_CALL(function, __VA_ARGS__, handle_, stream))
+#define COLLECTIVE(function, ...)                                        \
+  (begin(#function, stream), ProfiledLaunch(#function, device_, stream), \
+   CANN_CALL(function, __VA_ARGS__, handle_, stream))
 
 void Communicator::broadcast(const Buffer& buffer, int root, aclrtStream stream) const {
   if (buffer.count) COLLECTIVE(HcclBroadcast, buffer.data, buffer.bytes(), kBytes, root);

@@ -43,7 +43,7 @@ class Communicator {
   void exchange(const std::vector<Message>& messages, aclrtStream stream) const;
 
  private:
-  void begin(const char* operation) const;
+  void begin(const char* operation, aclrtStream stream) const;
   // For what HCCL cannot reduce: gathers every rank's `from`, and reduces the elements from
   // `first` on into `to`, if it has an address.
   void reduce_gathered(const Buffer& from, size_t first, const Buffer& to, Reduction how,

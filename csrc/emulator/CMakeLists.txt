@@ -13,6 +13,9 @@ glob(opbase_sources opbase/*.cc)
 add_shared(nnopbase ${lib64} ${opbase_sources})
 target_link_libraries(nnopbase PRIVATE ascendcl cann_types)
 
+add_shared(msprofiler ${lib64} profiler/profiler.cc)
+target_link_libraries(msprofiler PRIVATE ascendcl cann_types)
+
 glob(hccl_sources hccl/*.cc)
 add_shared(hccl ${lib64} ${hccl_sources})
 target_link_libraries(hccl PRIVATE ascendcl cann_types)

@@ -11,6 +11,7 @@
 #include "paddle/phi/backends/context_pool.h"
 #include "paddle/phi/core/kernel_context.h"
 #include "paddle/phi/core/kernel_factory.h"
+#include "runtime/capture.h"
 #include "runtime/trace.h"
 
 namespace npu {
@@ -63,6 +64,7 @@ bool has_host_kernel(const char* kernel, phi::DataType dtype) {
 
 void run_on_host(Call& call, const std::string& reason) {
   phi::DataType dtype = call.paddle_dtype();
+  refuse_in_capture(call.device(), call.stream(), "a kernel that runs on the CPU");
   report(call.kernel(), dtype, reason);
   call.moves_bytes = true;
   const phi::Kernel* kernel = find_cpu_kernel(call.kernel(), dtype);

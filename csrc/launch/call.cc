@@ -7,6 +7,7 @@
 #include "paddle/phi/core/generator.h"
 #include "paddle/phi/core/tensor_array.h"
 #include "paddle/phi/core/tensor_utils.h"
+#include "runtime/capture.h"
 #include "runtime/flush.h"
 
 namespace npu {
@@ -197,6 +198,8 @@ std::vector<double> Call::get(int index) {
 }
 
 RandomState next_random_state(int64_t draws) {
+  // Every replay would draw the same numbers.
+  refuse_in_capture(running->device(), running->stream(), "a random operation");
   auto [seed, offset] = running->context().GetGenerator()->IncrementOffset((draws + 3) / 4 * 4);
   return {int64_t(seed), int64_t(offset)};
 }

@@ -4,6 +4,7 @@
 #include "launch/descriptors.h"
 #include "runtime/device.h"
 #include "runtime/flush.h"
+#include "runtime/profiler.h"
 #include "runtime/status.h"
 #include "runtime/trace.h"
 
@@ -67,7 +68,10 @@ Tensor launch(Operator& op, const Argument* arguments) {
   std::shared_ptr<phi::Allocation> workspace;
   void* address = bytes ? allocate_workspace(workspace, bytes, executor) : nullptr;
   trace::record(trace::Event::Launch, op.api.name);
-  check_phase(enqueue(address, bytes, executor, call.stream()), op.phase_two, operands);
+  {
+    ProfiledLaunch profiled(op.api.name, call.device(), call.stream());
+    check_phase(enqueue(address, bytes, executor, call.stream()), op.phase_two, operands);
+  }
 
   operands.write_back();
   return operands.first_result();

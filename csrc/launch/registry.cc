@@ -4,12 +4,15 @@
 #include <unordered_map>
 
 #include "launch/bridge.h"
+#include "launch/debugging.h"
 #include "launch/dense.h"
 #include "launch/kernel.h"
 #include "launch/kernel_context.h"
 #include "launch/thunks.h"
 #include "paddle/phi/core/custom_kernel.h"
+#include "runtime/capture.h"
 #include "runtime/export.h"
+#include "runtime/flags.h"
 #include "runtime/flush.h"
 #include "runtime/status.h"
 #include "runtime/trace.h"
@@ -130,6 +133,9 @@ void register_pair(int index, phi::Backend npu) {
 
 void run(Call& call, const Pair& pair, const NativeKernel* native) {
   if (!native) return run_on_host(call, "");
+  if (!native->outputs_on_host.empty()) {
+    refuse_in_capture(call.device(), call.stream(), "a kernel that keeps state on the host");
+  }
   try {
     call.moves_bytes = native->moves_bytes;
     native->run(call);
@@ -160,7 +166,9 @@ void dispatch(int index, const phi::DeviceContext& context, const Raw* arguments
   const Pair& pair = kPairs[index];
   try {
     Call call(pair.kernel, pair.dtype, context, pair.slots, arguments);
+    flags::refuse_paddle_nan_check();
     run(call, pair, entries[index].native);
+    if (flags::kBlockingRun || flags::kCheckNanInf) check_finished_kernel(call);
   } catch (...) {
     rethrow_for_paddle(describe({pair.kernel, pair.dtype, 0, nullptr, nullptr}));
   }

@@ -9,6 +9,7 @@
 
 #include "cann/types/error.h"
 #include "runtime/callbacks.h"
+#include "runtime/capture.h"
 #include "runtime/flush.h"
 #include "runtime/status.h"
 #include "runtime/trace.h"
@@ -81,6 +82,7 @@ void activate(int device) {
 bool is_open(int device) { return !forked && contexts[device]; }
 
 void synchronize_stream(int device, aclrtStream stream) {
+  refuse_in_capture(device, stream, "a synchronisation, or a copy between host and device,");
   flush();
   activate(device);
   trace::record(trace::Event::Sync);
@@ -95,6 +97,7 @@ void synchronize_device(int device) {
 }
 
 void wait_for_device(int device) {
+  refuse_in_capture(device, nullptr, "a synchronisation");
   activate(device);
   trace::record(trace::Event::Sync);
   check(CANN(aclrtSynchronizeDevice)(), "aclrtSynchronizeDevice");

@@ -1,6 +1,7 @@
 #include <numeric>
 
 #include "runtime/device.h"
+#include "runtime/flags.h"
 #include "runtime/hooks.h"
 
 namespace npu {
@@ -30,6 +31,7 @@ void install_device_hooks(C_DeviceInterface& hooks) {
   // Every other hook names its device, so selecting one opens nothing.
   hooks.set_device = [](C_Device device) {
     selected = device->id;
+    if (is_open(selected)) flags::refuse_paddle_nan_check();
     return C_SUCCESS;
   };
   hooks.get_device = [](C_Device device) {

@@ -9,6 +9,8 @@ namespace npu {
 void install_device_hooks(C_DeviceInterface& hooks);
 void install_memory_hooks(C_DeviceInterface& hooks);
 void install_stream_hooks(C_DeviceInterface& hooks);
+void install_capture_hooks(C_DeviceInterface& hooks);
+void install_profiler_hooks(C_DeviceInterface& hooks);
 
 // The device that Paddle has selected on this thread.
 int selected_device();

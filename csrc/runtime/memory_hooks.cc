@@ -1,4 +1,5 @@
 #include "runtime/device.h"
+#include "runtime/flags.h"
 #include "runtime/hooks.h"
 #include "runtime/transfer.h"
 
@@ -13,6 +14,7 @@ C_Status allocate(C_Device device, void** pointer, size_t bytes) {
   return raising([&] {
     *pointer = nullptr;
     if (bytes == 0) return;
+    flags::refuse_paddle_nan_check();
     activate(device->id);
     aclError status = CANN(aclrtMalloc)(pointer, bytes, ACL_MEM_MALLOC_HUGE_FIRST);
     if (status != ACL_ERROR_RT_MEMORY_ALLOCATION) return check(status, "aclrtMalloc");

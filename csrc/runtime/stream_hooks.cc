@@ -1,4 +1,5 @@
 #include "runtime/callbacks.h"
+#include "runtime/capture.h"
 #include "runtime/device.h"
 #include "runtime/flush.h"
 #include "runtime/hooks.h"
@@ -16,7 +17,8 @@ C_Status on(C_Device device, Body body) {
 }
 
 template <class Body>
-C_Status on_stream(C_Device device, Body body) {
+C_Status on_stream(C_Device device, C_Stream stream, Body body) {
+  raising([&] { refuse_in_capture(device->id, stream, "an event or a query"); });
   flush();
   return on(device, body);
 }
@@ -44,7 +46,7 @@ void install_streams(C_DeviceInterface& hooks) {
   };
   hooks.query_stream = [](C_Device device, C_Stream stream) {
     aclrtStreamStatus status = ACL_STREAM_STATUS_NOT_READY;
-    on_stream(device, [&] { CANN_CALL(aclrtStreamQuery, stream, &status); });
+    on_stream(device, stream, [&] { CANN_CALL(aclrtStreamQuery, stream, &status); });
     return status == ACL_STREAM_STATUS_COMPLETE ? C_SUCCESS : C_FAILED;
   };
   hooks.stream_add_callback = [](C_Device device, C_Stream stream, C_Callback callback,
@@ -69,10 +71,10 @@ void install_events(C_DeviceInterface& hooks) {
     return destroying(device, [&] { CANN_CALL(aclrtDestroyEvent, event); });
   };
   hooks.record_event = [](C_Device device, C_Stream stream, C_Event event) {
-    return on_stream(device, [&] { CANN_CALL(aclrtRecordEvent, event, stream); });
+    return on_stream(device, stream, [&] { CANN_CALL(aclrtRecordEvent, event, stream); });
   };
   hooks.stream_wait_event = [](C_Device device, C_Stream stream, C_Event event) {
-    return on_stream(device, [&] { CANN_CALL(aclrtStreamWaitEvent, stream, event); });
+    return on_stream(device, stream, [&] { CANN_CALL(aclrtStreamWaitEvent, stream, event); });
   };
   hooks.synchronize_event = [](C_Device device, C_Event event) {
     return on(device, [&] {

@@ -3,6 +3,7 @@
 #include <cstring>
 #include <mutex>
 
+#include "runtime/capture.h"
 #include "runtime/device.h"
 #include "runtime/flush.h"
 #include "runtime/status.h"
@@ -50,6 +51,16 @@ bool begin(int device, size_t bytes, trace::Event event, const char* name = "") 
 
 void copy_to_device(int device, aclrtStream stream, void* to, const void* from, size_t bytes) {
   if (!begin(device, bytes, trace::Event::HostToDevice)) return;
+  if (Graph* graph = graph_of(stream)) {
+    // Every replay reads the host memory again.
+    void* pinned = nullptr;
+    CANN_CALL(aclrtMallocHost, &pinned, bytes);
+    graph->memory.emplace_back(std::memcpy(pinned, from, bytes), [device](void* memory) {
+      if (is_open(device)) CANN(aclrtFreeHost)(memory);
+    });
+    CANN_CALL(aclrtMemcpyAsync, to, bytes, pinned, bytes, ACL_MEMCPY_HOST_TO_DEVICE, stream);
+    return;
+  }
   if (stream && bytes <= Ring::kLargestCopy) {
     std::lock_guard lock(rings[device].mutex);
     void* pinned = std::memcpy(rings[device].take(device, bytes), from, bytes);

@@ -214,6 +214,52 @@ class TestRuntime(RefusalTest):
         self.assertEqual(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), -signal.SIGSEGV)
 
 
+class TestEventsAndCapture(RefusalTest):
+    def test_waiting_needs_a_sync_event(self):
+        with self.refused(RT_INVALID, "ACL_EVENT_SYNC"):
+            acl.call(
+                "aclrtStreamWaitEvent", self.stream, acl.result("aclrtCreateEventExWithFlag", 8)
+            )
+
+    def test_timing_needs_a_timeline_event(self):
+        event = acl.result("aclrtCreateEventExWithFlag", 1)
+        acl.call("aclrtRecordEvent", event, self.stream)
+        with self.refused(RT_INVALID, "not a timeline event"):
+            acl.call("aclrtEventElapsedTime", c.byref(c.c_float()), event, event)
+
+    def test_too_many_streams(self):
+        made = []
+        with self.refused(RT_INVALID, "too many streams"):
+            while len(made) < 1984:
+                made.append(acl.result("aclrtCreateStream"))
+        for stream in made:
+            acl.call("aclrtDestroyStream", stream)
+
+    def test_what_spoils_a_capture(self):
+        address = floats(1.0)
+        for status, call in (
+            (107027, lambda: acl.call("aclrtSynchronizeStream", self.stream)),
+            (107027, lambda: acl.call("aclrtSynchronizeDevice")),
+            (107030, lambda: read(address, 1)),
+        ):
+            acl.call("aclmdlRICaptureBegin", self.stream, 0)
+            with self.refused(status, "being captured"):
+                call()
+            with self.refused(507903, "spoilt"):
+                acl.call("aclmdlRICaptureEnd", self.stream, c.byref(c.c_void_p()))
+
+    def test_captured_work_runs_only_when_replayed(self):
+        source, target, model = floats(2.0), floats(7.0), c.c_void_p()
+        acl.call("aclmdlRICaptureBegin", self.stream, 0)
+        self.negate(source, target, 1)
+        acl.call("aclmdlRICaptureEnd", self.stream, c.byref(model))
+        acl.call("aclrtSynchronizeStream", self.stream)
+        self.assertEqual(read(target, 1), [7.0])
+        acl.call("aclmdlRIExecuteAsync", model, self.stream)
+        acl.call("aclrtSynchronizeStream", self.stream)
+        self.assertEqual(read(target, 1), [-2.0])
+
+
 class TestStrictMode(RefusalTest):
     def test_fresh_memory_is_nan(self):
         self.assertTrue(all(map(math.isnan, read(acl.malloc(16), 4))))

@@ -19,6 +19,7 @@ Descriptor* create(const char* function, Fill fill) {
   int status = guarded(function, [&] {
     made.reset(new Descriptor);
     fill(*made);
+    count_live(Object::Descriptor, 1);
   });
   return status == ACL_SUCCESS ? made.release() : nullptr;
 }
@@ -38,13 +39,17 @@ List* create_list(const char* function, const Element* const* elements, uint64_t
     for (uint64_t i = 0; i < count; ++i) {
       list.value.push_back(value_of(elements[i]));
       list.elements.emplace_back(elements[i]);
+      if (elements[i]) count_live(Object::Descriptor, -1);  // It now lives as part of the list.
     }
   });
 }
 
 template <class Descriptor>
 aclnnStatus destroy(const char* function, const Descriptor* descriptor) {
-  return guarded(function, [&] { delete descriptor; });
+  return guarded(function, [&] {
+    if (descriptor) count_live(Object::Descriptor, -1);
+    delete descriptor;
+  });
 }
 
 Scalar read_scalar(const void* bytes, DType dtype) {

@@ -28,6 +28,7 @@ Plan take(aclOpExecutor* executor) {
   std::lock_guard lock(plans_mutex);
   auto node = plans.extract(reinterpret_cast<uintptr_t>(executor));
   require(bool(node), "the executor has already been launched or destroyed");
+  count_live(Object::Executor, -1);
   return std::move(node.mapped());
 }
 
@@ -35,28 +36,31 @@ Plan take(aclOpExecutor* executor) {
 
 aclnnStatus plan(const Api& api, const void* const* descriptors, uint64_t* workspace_size,
                  aclOpExecutor** executor, Planner planner) {
-  return guarded(api.name, [&] {
+  return reporting(api.name, [&] {
     expect(workspace_size && executor, ACLNN_ERR_PARAM_NULLPTR, "a result pointer is null");
     if (dry()) {
       *workspace_size = 0;
       *executor = reinterpret_cast<aclOpExecutor*>(kDryHandle);
       return;
     }
+    maybe_fail(api.name, Moment::PhaseOne);
     expect_initialized();
     const Device& device = Device::current();
     *workspace_size = check_arguments(api, descriptors, device.heap);
     Plan made{&api, &device, *workspace_size, planner()};
     std::lock_guard lock(plans_mutex);
     plans.emplace(++last_handle, std::move(made));
+    count_live(Object::Executor, 1);
     *executor = reinterpret_cast<aclOpExecutor*>(last_handle);
   });
 }
 
 aclnnStatus run(const Api& api, void* workspace, uint64_t size, aclOpExecutor* executor,
                 aclrtStream stream) {
-  return guarded(api.name, [&] {
+  return reporting(api.name, [&] {
     if (dry()) return;
     Plan taken = take(executor);
+    maybe_fail(api.name);
     const Device& device = Device::current();
     require(taken.api == &api, "the executor belongs to ", taken.api->name);
     require(taken.device == &device, "the executor was planned on device ", taken.device->id);

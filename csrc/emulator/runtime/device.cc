@@ -8,6 +8,8 @@
 namespace emu {
 namespace {
 
+constexpr size_t kMostStreams = 1984;  // Of one Atlas A2.
+
 std::atomic<bool> initialized{false};
 thread_local Device* current_device = nullptr;
 
@@ -44,6 +46,7 @@ Device* Device::owning(const void* address, size_t bytes) {
 aclrtStream Device::create_stream() {
   auto created = std::make_shared<Stream>();
   std::unique_lock lock(mutex_);
+  expect(streams_.size() < kMostStreams, ACL_ERROR_RT_PARAM_INVALID, "there are too many streams");
   return streams_.emplace(created.get(), created).first->first;
 }
 
@@ -66,6 +69,7 @@ void Device::synchronize() const {
   std::shared_lock lock(mutex_);
   auto streams = streams_;
   lock.unlock();
+  for (const auto& [handle, each] : streams) each->check_not_capturing();
   for (const auto& [handle, each] : streams) each->run_until(each->position());
   for (const auto& [handle, each] : streams) each->raise_failure();
 }

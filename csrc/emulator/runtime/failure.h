@@ -3,6 +3,7 @@
 
 #include "cann/acl.h"
 #include "cann/types/error.h"
+#include "emulator/runtime/faults.h"
 
 namespace emu {
 
@@ -26,15 +27,23 @@ void expect(bool condition, int status, const Parts&... message) {
 // Inside a catch block: keeps the message for aclGetRecentErrMsg and returns the status.
 int report_current_exception(const char* function);
 
-// Every function of the C interface runs its body through this.
 template <class Body>
-int guarded(const char* function, Body body) noexcept {
+int reporting(const char* function, Body body) noexcept {
   try {
     body();
     return ACL_SUCCESS;
   } catch (...) {
     return report_current_exception(function);
   }
+}
+
+// Every function of the C interface runs its body through this, or injects faults by itself.
+template <class Body>
+int guarded(const char* function, Body body) noexcept {
+  return reporting(function, [&] {
+    maybe_fail(function);
+    body();
+  });
 }
 
 }  // namespace emu

@@ -1,6 +1,7 @@
 // aclrt's allocation, copy and memset functions.
 #include <cstring>
 
+#include "emulator/runtime/capture.h"
 #include "emulator/runtime/device.h"
 #include "emulator/runtime/settings.h"
 
@@ -29,6 +30,8 @@ Work plan_copy(void* dst, size_t room, const void* src, size_t count, aclrtMemcp
   expect(count <= room, ACL_ERROR_RT_PARAM_INVALID, "count ", count, " exceeds destMax ", room);
   expect(kind >= ACL_MEMCPY_HOST_TO_HOST && kind <= ACL_MEMCPY_DEVICE_TO_DEVICE,
          ACL_ERROR_INVALID_PARAM, "unknown kind of copy");
+  expect(!asynchronous || kind != ACL_MEMCPY_HOST_TO_HOST, ACL_ERROR_RT_PARAM_INVALID,
+         "a copy within the host cannot be asynchronous");
   bool both = kind == ACL_MEMCPY_DEVICE_TO_DEVICE;
   char* to = side(dst, count, both || kind == ACL_MEMCPY_HOST_TO_DEVICE, asynchronous);
   char* from = side(src, count, both || kind == ACL_MEMCPY_DEVICE_TO_HOST, asynchronous);
@@ -83,11 +86,17 @@ aclError aclrtGetMemInfo(aclrtMemAttr, size_t* free, size_t* total) {
 // The synchronous forms do not wait for any stream.
 aclError aclrtMemcpy(void* dst, size_t destMax, const void* src, size_t count,
                      aclrtMemcpyKind kind) {
-  return guarded(__func__, [&] { plan_copy(dst, destMax, src, count, kind, false)(); });
+  return guarded(__func__, [&] {
+    check_allowed_during_capture();
+    plan_copy(dst, destMax, src, count, kind, false)();
+  });
 }
 
 aclError aclrtMemset(void* devPtr, size_t maxCount, int32_t value, size_t count) {
-  return guarded(__func__, [&] { plan_memset(devPtr, maxCount, value, count)(); });
+  return guarded(__func__, [&] {
+    check_allowed_during_capture();
+    plan_memset(devPtr, maxCount, value, count)();
+  });
 }
 
 aclError aclrtMemcpyAsync(void* dst, size_t destMax, const void* src, size_t count,

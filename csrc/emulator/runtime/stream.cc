@@ -3,6 +3,7 @@
 #include <thread>
 #include <utility>
 
+#include "emulator/runtime/capture.h"
 #include "emulator/runtime/settings.h"
 
 namespace emu {
@@ -14,6 +15,7 @@ constexpr uint64_t kMostHeld = 2048;
 }  // namespace
 
 void Stream::enqueue(const char* name, Work work) {
+  if (capture) return capture->tasks.push_back(std::move(work));
   if (!strict() && is_busy_in_background()) return enqueue_in_background(name, std::move(work));
   std::unique_lock lock(mutex_);
   uint64_t position = ++enqueued_;
@@ -25,6 +27,7 @@ void Stream::enqueue(const char* name, Work work) {
 }
 
 void Stream::enqueue_in_background(const char* name, Work work) {
+  check_not_capturing();
   std::lock_guard lock(mutex_);
   held_.push_back({name, std::move(work)});
   background_until_ = ++enqueued_;
@@ -63,6 +66,7 @@ void Stream::run(const Item& item, std::unique_lock<std::mutex>& lock) {
   lock.unlock();
   std::optional<Failure> failure;
   try {
+    maybe_fail(item.name, Moment::Stream);
     item.work();
   } catch (const std::exception& error) {
     failure.emplace(ACL_ERROR_RT_VECTOR_CORE_EXCEPTION,
@@ -73,6 +77,12 @@ void Stream::run(const Item& item, std::unique_lock<std::mutex>& lock) {
   running_ = false;
   ++finished_;
   changed_.notify_all();
+}
+
+void Stream::check_not_capturing() {
+  if (!capture) return;
+  capture->invalidated = true;
+  refuse(ACL_ERROR_RT_STREAM_CAPTURED, "the stream is being captured");
 }
 
 void Stream::raise_failure() {

@@ -15,6 +15,8 @@ namespace emu {
 // What a stream runs. It may throw; the next synchronisation then reports the failure.
 using Work = std::function<void()>;
 
+struct Capture;
+
 // Work runs on the thread that enqueues it or, in strict mode, on the one that waits for it.
 class Stream : public std::enable_shared_from_this<Stream> {
  public:
@@ -35,6 +37,11 @@ class Stream : public std::enable_shared_from_this<Stream> {
   }
   // Reports, once, the first failure since the last report.
   void raise_failure();
+  // Waiting for a capturing stream, asking about it or tying an event to it spoils the capture.
+  void check_not_capturing();
+
+  // While set, it takes the work.
+  std::shared_ptr<Capture> capture;
 
  private:
   struct Item {
