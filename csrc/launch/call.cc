@@ -74,6 +74,11 @@ Tensor Call::allocate(const Ints& shape, DType dtype) const {
   flush();  // What is held back may be all that keeps some memory in use.
   x.holder = site_.allocator->Allocate(bytes);
   x.base = static_cast<char*>(x.holder->ptr());
+  if (Graph* graph = graph_of(stream())) {
+    // The graph owns it. With a count of its own, the kernel can still tell a temporary.
+    graph->memory.push_back(x.holder);
+    x.holder = {x.holder.get(), [owner = x.holder](phi::Allocation*) {}};
+  }
   return x;
 }
 

@@ -1,6 +1,7 @@
 #include "launch/dense.h"
 
 #include "launch/call.h"
+#include "runtime/capture.h"
 
 namespace npu {
 namespace {
@@ -76,6 +77,9 @@ Tensor view_of(const phi::DenseTensor& dense) {
   }
   if (!has_memory) return x;
   x.holder = dense.Holder();
+  if (capturing.load(std::memory_order_relaxed)) {
+    if (Graph* graph = graph_of(Call::current().stream())) graph->memory.push_back(x.holder);
+  }
   x.on_host = x.holder->place().GetType() != phi::AllocationType::CUSTOM;
   char* start = static_cast<char*>(x.holder->ptr());
   x.base = start - reinterpret_cast<uintptr_t>(start) % kBaseAlignment;

@@ -13,7 +13,8 @@ struct Graph {
   int device;
   aclrtStream stream;
   aclmdlRI model = nullptr;
-  // What a replay reads or writes besides the caller's tensors.
+  // All that a replay reads or writes. Paddle has no private pool for a custom device's graph, and
+  // would give freed temporaries to other tensors.
   std::vector<std::shared_ptr<void>> memory = {};
 };
 

@@ -93,14 +93,20 @@ class TestProcesses(unittest.TestCase):
 
     def test_another_device_opens_no_context_on_the_first(self):
         code = """
+    paddle.set_device("npu:1")
     print(paddle.get_device(), (paddle.ones([2]) * 2).tolist())
     with inject_fault("aclrtSetDevice"):
         attempt(lambda: paddle.ones([2], device="npu:0"))
         """
         variables = {"PADDLE_NPU_EMULATOR_DEVICES": 4, "ASCEND_RT_VISIBLE_DEVICES": "1,3"}
-        used, first_opening = outcomes(code, FLAGS_selected_npus=1, **variables)
+        used, first_opening = outcomes(code, **variables)
         self.assertEqual(used, "npu:1 [2.0, 2.0]")
         self.assertIn("aclrtSetDevice", first_opening)
+
+    def test_selected_npus(self):
+        code = "    print(paddle.ones([1]).place)"
+        found = outcomes(code, FLAGS_selected_npus=1, PADDLE_NPU_EMULATOR_DEVICES=2)
+        self.assertEqual(found, ["Place(npu:1)"])
 
     def test_exit_with_work_in_flight(self):
         code = "import paddle; x = paddle.ones([300, 300]); [x @ x for _ in range(50)]"
