@@ -1,5 +1,7 @@
 #include "emulator/engine/resample.h"
 
+#include <utility>
+
 #include "emulator/engine/dense.h"
 #include "emulator/engine/lanes.h"
 #include "emulator/engine/parallel.h"
@@ -79,9 +81,11 @@ std::vector<Step<T>> plan_steps(const std::vector<Taps>& axes, Ints shape, bool 
 
 template <class T>
 void run(const Tensor& from, const std::vector<Taps>& axes, const Tensor& to) {
-  int64_t rank = axes.size();
-  int64_t from_size = from.shape.slice(-rank).product(), to_size = to.shape.slice(-rank).product();
-  std::vector<Step<T>> steps = plan_steps<T>(axes, from.shape.slice(-rank), to_size > from_size);
+  Ints sizes;
+  int64_t to_size = 1;
+  for (const Taps& taps : axes) sizes.push_back(taps.inputs), to_size *= taps.results();
+  int64_t from_size = sizes.product();
+  std::vector<Step<T>> steps = plan_steps<T>(axes, sizes, to_size > from_size);
   if (steps.empty()) return copy(to, from);
 
   int64_t between = 0, interleaved = 0;
@@ -108,6 +112,31 @@ void run(const Tensor& from, const std::vector<Taps>& axes, const Tensor& to) {
       }
     }
   });
+}
+
+// Whether each small plane has one result, which all of it makes.
+bool pools_small_planes(const std::vector<Taps>& axes) {
+  constexpr int64_t kMostTerms = 256;
+  int64_t terms = 1;
+  for (const Taps& taps : axes) {
+    if (taps.results() != 1 || taps.ends[1] != taps.inputs) return false;
+    terms *= taps.inputs;
+  }
+  return terms <= kMostTerms;
+}
+
+// Those maps as one over the flattened plane, whose rows are too short to map one by one.
+Taps flattened(const std::vector<Taps>& axes) {
+  std::vector<double> products = {1};
+  for (const Taps& taps : axes) {
+    for (double product : std::exchange(products, {})) {
+      for (double weight : taps.weights) products.push_back(product * weight);
+    }
+  }
+  Taps flat(products.size());
+  flat.start_result();
+  for (int64_t i = 0; i < flat.inputs; ++i) flat.add(i, products[i]);
+  return flat;
 }
 
 }  // namespace
@@ -138,6 +167,7 @@ Taps Taps::transposed() const {
 }
 
 Work resample(const Tensor& from, std::vector<Taps> axes, bool backward, const Tensor& to) {
+  if (pools_small_planes(axes)) axes = {flattened(axes)};
   if (backward) {
     for (Taps& taps : axes) taps = taps.transposed();
   }

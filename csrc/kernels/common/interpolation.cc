@@ -52,15 +52,15 @@ Tensor cubic(const Tensor& d) {
 Taps taps_along(const Interpolation& op, const Axis& axis, DType dtype) {
   // Paddle's other filters sample at float32 positions, whatever the image's dtype.
   DType real = op.filter == Filter::Cubic ? dtype : DType::Float32;
-  Tensor steps = cast(positions(axis.results), real).unsqueeze(1);
+  Tensor steps = cast(positions(axis.results), real);
   Tensor places = op.centred ? (steps + 0.5) * axis.ratio - 0.5 : steps * axis.ratio;
   auto index = [&](const Tensor& x) {
     return aclnn::Clamp(cast(x, DType::Int64), 0, axis.inputs - 1);
   };
-  if (op.filter == Filter::Nearest) return {index(op.align_corners ? places + 0.5 : places), {}};
+  if (op.filter == Filter::Nearest) return {index(op.align_corners ? places + 0.5 : places).unsqueeze(0), {}};
   int64_t reach = op.filter == Filter::Linear ? 1 : 2;
   Tensor neighbours =
-      aclnn::Floor(places) + aclnn::Arange(1 - reach, 1 + reach, 1, empty({2 * reach}, real));
+      aclnn::Floor(places) + aclnn::Arange(1 - reach, 1 + reach, 1, empty({2 * reach}, real)).unsqueeze(1);
   Tensor distance = aclnn::Abs(cast(neighbours, dtype) - places);
   return {index(neighbours), reach == 1 ? 1 - distance : cubic(distance)};
 }
@@ -72,8 +72,9 @@ void Interpolation::forward(const Tensor& input, const Tensor& output) const {
     copy(output, input);
   } else if (!aclnn_serves(*this, input)) {
     Tensor x = filter == Filter::Nearest ? input : widen(input);
-    for (size_t i = 0; i < axes.size(); ++i)
-      x = taps_along(*this, axes[i], x.dtype).gather(x, i + 2);
+    for (int64_t i = axes.size() - 1; i >= 0; --i) {
+ x = taps_along(*this, axes[i], x.dtype).gather(x, i + 2);
+}
     copy(output, x);
   } else if (Tensor x = lifted(*this, input), y = lifted(*this, output); antialias) {
     (filter == Filter::Cubic ? aclnn::UpsampleBicubic2dAA : aclnn::UpsampleBilinear2dAA)(

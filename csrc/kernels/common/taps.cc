@@ -10,7 +10,7 @@ Tensor before_axes(const Tensor& x, int64_t count) {
   return x.view(x.shape + Ints::filled(count, 1));
 }
 
-// A row for each window. A short window repeats its last index.
+// A column for each window. A short window repeats its last index.
 Tensor index_of(const Spans& spans) {
   int64_t widest = 0;
   for (const Span& span : spans) {
@@ -18,10 +18,10 @@ Tensor index_of(const Spans& spans) {
     widest = std::max(widest, span.end - span.begin);
   }
   Ints indices;
-  for (const Span& span : spans) {
-    for (int64_t k = 0; k < widest; ++k) indices.push_back(std::min(span.begin + k, span.end - 1));
+  for (int64_t k = 0; k < widest; ++k) {
+    for (const Span& span : spans) indices.push_back(std::min(span.begin + k, span.end - 1));
   }
-  return upload(indices).view({-1, widest});
+  return upload(indices).view({widest, -1});
 }
 
 Tensor select(const Tensor& x, int64_t axis, const Tensor& index) {
@@ -35,11 +35,11 @@ Tensor Taps::gather(const Tensor& x, int64_t axis) const {
   if (!weights) return select(x, axis, index);
   Ints trailing = x.shape.slice(axis + 1);
   Tensor terms = select(x, axis, index).view(x.shape.slice(0, axis) + index.shape + trailing);
-  return sum_over(terms * before_axes(weights, trailing.size()), {axis + 1});
+  return sum_over(terms * before_axes(weights, trailing.size()), {axis});
 }
 
 Tensor Taps::scatter(const Tensor& dy, int64_t axis, int64_t inputs) const {
-  Tensor terms = weights ? dy.unsqueeze(axis + 1) * before_axes(weights, dy.rank() - axis - 1) : dy;
+  Tensor terms = weights ? dy.unsqueeze(axis) * before_axes(weights, dy.rank() - axis - 1) : dy;
   Tensor dx = zeros(dy.shape.with(axis, inputs), dy.dtype);
   return aclnn::IndexAdd(dx, axis, index.view({-1}),
                          terms.reshape(dy.shape.with(axis, index.numel())), 1, dx);
@@ -49,33 +49,34 @@ Tensor Taps::scatter(const Tensor& dy, int64_t axis, int64_t inputs) const {
 Taps taps_of(const Spans& spans) {
   Tensor index = index_of(spans);
   std::vector<double> weights;
-  for (auto [begin, end, weight] : spans) {
-    int64_t repeats = index.size(1) - (end - begin - 1);
-    weights.insert(weights.end(), end - begin - 1, weight);
-    weights.insert(weights.end(), repeats, weight / repeats);
+  for (int64_t k = 0; k < index.size(0); ++k) {
+    for (auto [begin, end, weight] : spans) {
+      int64_t last = end - begin - 1;
+      weights.push_back(k < last ? weight : weight / (index.size(0) - last));
+    }
   }
   return {index, upload(weights.data(), index.shape, DType::Float64)};
 }
 
 void gather_max(const Tensor& x, const std::vector<Spans>& axes, const Tensor& y,
                 const Tensor& indices) {
-  // The axes that count windows come before those within a window.
+  // The axes within a window come before those that count windows.
   int64_t rank = axes.size(), windows = 1;
   Tensor index;
   for (int64_t axis = 0; axis < rank; ++axis) {
     int64_t count = axes[axis].size();
-    Ints shape = Ints::filled(2 * rank, 1).with(axis, count).with(rank + axis, -1);
+    Ints shape = Ints::filled(2 * rank, 1).with(axis, -1).with(rank + axis, count);
     Tensor line = index_of(axes[axis]).view(shape);
     index = index ? aclnn::Add(line, index, x.size(2 + axis)) : line;
     windows *= count;
   }
-  Tensor candidates = select(as_rows(x, 2), 1, index).view({x.size(0) * x.size(1), windows, -1});
+  Tensor candidates = select(as_rows(x, 2), 1, index).view({x.size(0) * x.size(1), -1, windows});
   Tensor best =
-      aclnn::ArgMax(candidates, 2, true, empty(candidates.shape.with(2, 1), DType::Int64));
-  if (y) copy(y, gathered(candidates, 2, best).view(y.shape));
+      aclnn::ArgMax(candidates, 1, true, empty(candidates.shape.with(1, 1), DType::Int64));
+  if (y) copy(y, gathered(candidates, 1, best).view(y.shape));
   if (!indices) return;
-  Tensor places = index.view({windows, -1}).expand(candidates.shape);
-  copy(indices, gathered(places, 2, best).view(indices.shape));
+  Tensor places = index.view({-1, windows}).expand(candidates.shape);
+  copy(indices, gathered(places, 1, best).view(indices.shape));
 }
 
 void scatter_max_grad(const Tensor& indices, const Tensor& dy, const Tensor& dx) {

@@ -11,7 +11,7 @@ struct Taps {
   // The gradient of `gather`, for an axis of `inputs` elements.
   Tensor scatter(const Tensor& dy, int64_t axis, int64_t inputs) const;
 
-  Tensor index;    // [results, terms]
+  Tensor index;    // [terms, results]
   Tensor weights;  // The same shape, or absent where each result is one input.
 };
 

@@ -50,8 +50,11 @@ class TestConvolution(ReferenceTest):
         # Large enough for several tiles, and for oneDNN.
         *both((2, 3, 90, 70), (8, 3, 7, 7), stride=2, padding=3),
         *both((2, 3, 70, 70), (8, 3, 5, 5), stride=3),
+        *both((4, 3, 80, 72), (32, 3, 7, 7), stride=2, padding=3),
+        *both((4, 24, 30, 27), (40, 24, 3, 3), padding=2, dilation=2),
+        *both((4, 10, 30, 27), (40, 10, 5, 5), padding=6),
         *both((3, 32, 30, 30), (48, 32, 3, 3), padding=1),
-        *both((2, 64, 41, 40), (64, 32, 3, 3), stride=2, groups=2),
+        *both((4, 64, 41, 40), (64, 32, 3, 3), stride=2, groups=2),
         *both((1, 16, 12, 13, 14), (32, 16, 3, 3, 3), padding=1),
         Check(
             "Convolution",

@@ -69,6 +69,7 @@ class TestPooling(ReferenceTest):
         *average(IMAGE, [2, 2], [], [0, 0], True, True, 3),
         *average(VOLUME, [2, 3, 2], [2, 2, 3], [1, 1, 0], True, False, 0),
         *adaptive_average(IMAGE, [1, 1]),
+        *adaptive_average((3, 7, 4, 5), [1, 1]),
         *adaptive_average(IMAGE, [9, 5]),
         *adaptive_average(VOLUME, [2, 4, 3]),
         *sliding_maximum(VOLUME, [2, 3, 2], [2, 2, 3], [1, 1, 0], True),
