@@ -28,7 +28,8 @@ void transpose_tile(T* to, int64_t to_step, const T* from, int64_t from_step,
 #pragma GCC unroll 8
     for (size_t i = 0; i < kHalf; ++i) {
       rows[2 * i] = EMU_SHUFFLE(before[i], before[i + kHalf], kIndex / 2 + kIndex % 2 * kSide);
-      rows[2 * i + 1] = EMU_SHUFFLE(before[i], before[i + kHalf], kHalf + kIndex / 2 + kIndex % 2 * kSide);
+      rows[2 * i + 1] =
+          EMU_SHUFFLE(before[i], before[i + kHalf], kHalf + kIndex / 2 + kIndex % 2 * kSide);
     }
   }
   ((*reinterpret_cast<Stored*>(to + kIndex * to_step) = rows[kIndex]), ...);

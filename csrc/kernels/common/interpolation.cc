@@ -57,10 +57,11 @@ Taps taps_along(const Interpolation& op, const Axis& axis, DType dtype) {
   auto index = [&](const Tensor& x) {
     return aclnn::Clamp(cast(x, DType::Int64), 0, axis.inputs - 1);
   };
-  if (op.filter == Filter::Nearest) return {index(op.align_corners ? places + 0.5 : places).unsqueeze(0), {}};
+  if (op.filter == Filter::Nearest)
+    return {index(op.align_corners ? places + 0.5 : places).unsqueeze(0), {}};
   int64_t reach = op.filter == Filter::Linear ? 1 : 2;
-  Tensor neighbours =
-      aclnn::Floor(places) + aclnn::Arange(1 - reach, 1 + reach, 1, empty({2 * reach}, real)).unsqueeze(1);
+  Tensor neighbours = aclnn::Floor(places) +
+                      aclnn::Arange(1 - reach, 1 + reach, 1, empty({2 * reach}, real)).unsqueeze(1);
   Tensor distance = aclnn::Abs(cast(neighbours, dtype) - places);
   return {index(neighbours), reach == 1 ? 1 - distance : cubic(distance)};
 }
@@ -73,8 +74,8 @@ void Interpolation::forward(const Tensor& input, const Tensor& output) const {
   } else if (!aclnn_serves(*this, input)) {
     Tensor x = filter == Filter::Nearest ? input : widen(input);
     for (int64_t i = axes.size() - 1; i >= 0; --i) {
- x = taps_along(*this, axes[i], x.dtype).gather(x, i + 2);
-}
+      x = taps_along(*this, axes[i], x.dtype).gather(x, i + 2);
+    }
     copy(output, x);
   } else if (Tensor x = lifted(*this, input), y = lifted(*this, output); antialias) {
     (filter == Filter::Cubic ? aclnn::UpsampleBicubic2dAA : aclnn::UpsampleBilinear2dAA)(
