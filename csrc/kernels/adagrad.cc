@@ -100,7 +100,7 @@ void ftrl_rule(Step& step, double l1, double l2, double exponent) {
     Tensor after = aclnn::PowTensorScalar(aclnn::Add(squares, grad * grad, 1, squares), -exponent);
     aclnn::Sub(linear + grad, (after - before) / rate * param, 1, linear);
     aclnn::Div(aclnn::Sign(linear) * l1 - linear, after / rate + 2 * l2, param);
-    aclnn::InplaceMaskedFillScalar(param, ~(aclnn::Abs(linear) > l1), 0.0);
+    fill_where(param, ~(aclnn::Abs(linear) > l1), 0.0);
   }
 }
 
@@ -117,10 +117,10 @@ void ftrl(const Tensor& param, const Tensor& squares, const Tensor& linear, cons
 
 }  // namespace
 
-NPU_KERNEL(adagrad, adagrad, kFloats);
-NPU_KERNEL(decayed_adagrad, decayed_adagrad, kFloats);
-NPU_KERNEL(rmsprop, rmsprop, kFloats);
-NPU_KERNEL(adadelta, adadelta, kFloats);
-NPU_KERNEL(ftrl, ftrl, kFloats);
+NPU_KERNEL(adagrad, adagrad, kAllFloats);
+NPU_KERNEL(decayed_adagrad, decayed_adagrad, kAllFloats);
+NPU_KERNEL(rmsprop, rmsprop, kAllFloats);
+NPU_KERNEL(adadelta, adadelta, kAllFloats);
+NPU_KERNEL(ftrl, ftrl, kAllFloats);
 
 }  // namespace npu

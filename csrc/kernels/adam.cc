@@ -36,8 +36,9 @@ void adamw(const Tensor& param, const Tensor& grad, const Tensor& rate, const Te
            bool with_decay, bool, int64_t, bool multi_precision, bool global_powers, bool amsgrad,
            Output param_out, Output moment1_out, Output moment2_out, Output moment2_max_out,
            Output beta1_pow_out, Output beta2_pow_out, Output master_out) {
-  // The powers are products in float32, so the bias corrections cancel only for float32 betas.
-  float first = beta1.real(), second = beta2.real();
+  // The bias corrections cancel only if the betas are rounded as their powers are.
+  auto rounded = [&](double beta) { return param.dtype == DType::Float64 ? beta : float(beta); };
+  double first = rounded(beta1.real()), second = rounded(beta2.real());
   Update update({param, param_out}, grad, {master, master_out}, multi_precision, skip);
   update.state({moment1, moment1_out}).state({moment2, moment2_out});
   if (amsgrad) update.state({moment2_max, moment2_max_out});
@@ -202,7 +203,7 @@ void radam_rule(Step& step, double beta1, double beta2, double epsilon) {
   // In the early steps the variance is not trusted, and the divisor is 1.
   Tensors divisor = root_plus(step.states[1], epsilon);
   for (size_t i = 0; i < divisor.size(); ++i) {
-    aclnn::InplaceMaskedFillScalar(divisor[i], early.narrow(0, i, 1), 1.0);
+    fill_where(divisor[i], early.narrow(0, i, 1), 1.0);
   }
   foreach
     ::add_quotient(step.param, rate * Factor(1, masked_fill(rectifier, early, 1)), step.states[0],
@@ -226,13 +227,13 @@ void radam(const Tensor& param, const Tensor& grad, const Tensor& rate, const Te
 
 }  // namespace
 
-NPU_KERNEL(adam, adam, kFloats).host_inputs({6, 7, 9}).host_outputs({4, 5});
-NPU_KERNEL(adamw, adamw, kFloats).host_inputs({6, 7, 9}).host_outputs({4, 5});
-NPU_KERNEL(merged_adam, merged_adam, kFloats).host_inputs({6, 7}).host_outputs({4, 5});
-NPU_KERNEL(fused_adam, fused_adam, kFloats).host_inputs({6, 7, 9}).host_outputs({4, 5});
-NPU_KERNEL(lamb, lamb, kFloats).host_inputs({5, 6, 8}).host_outputs({3, 4});
-NPU_KERNEL(adamax, adamax, kFloats);
-NPU_KERNEL(nadam, nadam, kFloats);
-NPU_KERNEL(radam, radam, kFloats);
+NPU_KERNEL(adam, adam, kAllFloats).host_inputs({6, 7, 9}).host_outputs({4, 5});
+NPU_KERNEL(adamw, adamw, kAllFloats).host_inputs({6, 7, 9}).host_outputs({4, 5});
+NPU_KERNEL(merged_adam, merged_adam, kAllFloats).host_inputs({6, 7}).host_outputs({4, 5});
+NPU_KERNEL(fused_adam, fused_adam, kAllFloats).host_inputs({6, 7, 9}).host_outputs({4, 5});
+NPU_KERNEL(lamb, lamb, kAllFloats).host_inputs({5, 6, 8}).host_outputs({3, 4});
+NPU_KERNEL(adamax, adamax, kAllFloats);
+NPU_KERNEL(nadam, nadam, kAllFloats);
+NPU_KERNEL(radam, radam, kAllFloats);
 
 }  // namespace npu

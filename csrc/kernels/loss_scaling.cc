@@ -18,17 +18,18 @@ void check_finite_and_unscale(const Tensors& xs, const Tensor& scale, const Outp
                               Output found) {
   static const bool has_list_op = cann::find_symbol("aclnnForeachNonFiniteCheckAndUnscale");
   require(outs.size() == xs.size(), "each input needs an output");
-  Tensor inverse = aclnn::Reciprocal(cast(single(scale, "the scale"), DType::Float32));
+  Tensor inverse = aclnn::Reciprocal(widen(single(scale, "the scale")));
   Tensor flag = zeros({1}, DType::Float32);
   Tensors list;
   auto unscale_list = [&] {
-    if (!list.empty()) aclnn::ForeachNonFiniteCheckAndUnscale(list, flag, inverse);
+    if (!list.empty())
+      aclnn::ForeachNonFiniteCheckAndUnscale(list, flag, cast(inverse, flag.dtype));
     list.clear();
   };
   for (size_t i = 0; i < xs.size(); ++i) {
     Tensor x = carry_over({xs[i], outs[i]});
     if (x.numel() == 0) continue;
-    if (has_list_op && x.is_contiguous()) {
+    if (has_list_op && x.is_contiguous() && kFloats.has(x.dtype)) {
       if (list.size() == kMostUnscaled || (!list.empty() && list[0].dtype != x.dtype)) {
         unscale_list();
       }
@@ -51,7 +52,7 @@ void update_loss_scaling(const Tensors& xs, const Tensor& found_infinite, const 
   require(outs.size() == xs.size(), "each input needs an output");
   Tensor found = single(found_infinite, "found_infinite");
   for (size_t i = 0; i < xs.size(); ++i) {
-    aclnn::InplaceMaskedFillScalar(carry_over({xs[i], outs[i]}), found.view({}), 0.0);
+    fill_where(carry_over({xs[i], outs[i]}), found.view({}), 0.0);
   }
   Tensor scale = single(carry_over({old_scale, scale_out}), "the scale");
   Tensor good = single(carry_over({good_steps, good_out}), "the count of good steps");
@@ -61,7 +62,7 @@ void update_loss_scaling(const Tensors& xs, const Tensor& found_infinite, const 
   // Counts this step if it is of the kind, and returns whether that completes a run of them.
   auto count = [](const Tensor& steps, const Tensor& is_of_kind, int64_t run) {
     Tensor complete = is_of_kind & (aclnn::Adds(steps, 1, 1, steps) == run);
-    aclnn::InplaceMaskedFillScalar(steps, ~is_of_kind | complete, 0);
+    fill_where(steps, ~is_of_kind | complete, 0);
     return complete;
   };
   Tensor grown = scale * growth, shrunk = aclnn::ClampMin(scale * shrinkage, 1.0);
@@ -71,7 +72,7 @@ void update_loss_scaling(const Tensors& xs, const Tensor& found_infinite, const 
 
 }  // namespace
 
-NPU_KERNEL(check_finite_and_unscale, check_finite_and_unscale, kFloats);
-NPU_KERNEL(update_loss_scaling, update_loss_scaling, kFloats);
+NPU_KERNEL(check_finite_and_unscale, check_finite_and_unscale, kAllFloats);
+NPU_KERNEL(update_loss_scaling, update_loss_scaling, kAllFloats);
 
 }  // namespace npu

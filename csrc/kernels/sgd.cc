@@ -93,7 +93,7 @@ void asgd_rule(Step& step) {
   foreach
     ::copy(oldest, step.grad);
   foreach
-    ::add(step.param, step.param, -step.rate() / Factor::of(step.shared[1]), sum);
+    ::add(step.param, step.param, -step.rate() / step.factor(1), sum);
 }
 
 void asgd(const Tensor& param, const Tensor& grad, const Tensor& rate, const Tensor& sum,
@@ -110,7 +110,7 @@ void asgd(const Tensor& param, const Tensor& grad, const Tensor& rate, const Ten
 void rprop_rule(Step& step) {
   const Tensors &previous = step.states[0], &rates = step.states[1];
   auto pair = [&](size_t index) {
-    Tensor both = cast(step.shared[index], DType::Float32).reshape({2});
+    Tensor both = cast(step.shared[index], rates[0].dtype).reshape({2});
     return std::pair(both.narrow(0, 0, 1), both.narrow(0, 1, 1));
   };
   auto [least, most] = pair(0);
@@ -119,7 +119,7 @@ void rprop_rule(Step& step) {
     Tensor agreement = step.grad[i] * previous[i], reversed = agreement < 0;
     Tensor eta = masked_fill(aclnn::SWhere(reversed, shrink, grow), agreement == 0, 1);
     aclnn::Minimum(aclnn::Maximum(rates[i] * eta, least), most, rates[i]);
-    aclnn::InplaceMaskedFillScalar(copy(previous[i], step.grad[i]), reversed, 0.0);
+    fill_where(copy(previous[i], step.grad[i]), reversed, 0.0);
     aclnn::Sub(step.param[i], aclnn::Sign(previous[i]) * rates[i], 1, step.param[i]);
   }
 }
@@ -137,11 +137,11 @@ void rprop(const Tensor& param, const Tensor& grad, const Tensor& previous, cons
 
 }  // namespace
 
-NPU_KERNEL(sgd, sgd, kFloats).float32_inputs({1});
-NPU_KERNEL(momentum, momentum, kFloats);
-NPU_KERNEL(merged_momentum, merged_momentum, kFloats);
-NPU_KERNEL(lars_momentum, lars_momentum, kFloats);
-NPU_KERNEL(asgd, asgd, kFloats).float32_inputs({2, 5});
-NPU_KERNEL(rprop, rprop, kFloats);
+NPU_KERNEL(sgd, sgd, kAllFloats).float32_inputs({1});
+NPU_KERNEL(momentum, momentum, kAllFloats);
+NPU_KERNEL(merged_momentum, merged_momentum, kAllFloats);
+NPU_KERNEL(lars_momentum, lars_momentum, kAllFloats);
+NPU_KERNEL(asgd, asgd, kAllFloats).float32_inputs({2, 5});
+NPU_KERNEL(rprop, rprop, kAllFloats);
 
 }  // namespace npu

@@ -78,7 +78,8 @@ void issue(const Group& group) {
     Call call(group.site);
     group.batch->issue();
   } catch (...) {
-    rethrow_for_paddle(describe(group.site));
+    // Another kernel will raise this, so even Paddle's own errors must say whose they are.
+    rethrow_for_paddle_naming(describe(group.site));
   }
 }
 

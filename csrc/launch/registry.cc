@@ -96,7 +96,9 @@ phi::Kernel make_kernel(int index, const phi::KernelKeyMap& kernels, phi::Backen
   }
   if (native) {
     for (int64_t i : native->inputs_anywhere) kernel.InputAt(i).backend = phi::Backend::ALL_BACKEND;
-    for (int64_t i : native->inputs_in_float32) kernel.InputAt(i).dtype = phi::DataType::FLOAT32;
+    if (is_half(from_paddle(kPairs[index].dtype))) {
+      for (int64_t i : native->inputs_in_float32) kernel.InputAt(i).dtype = phi::DataType::FLOAT32;
+    }
     for (int64_t i : native->outputs_on_host) kernel.OutputAt(i).backend = phi::Backend::UNDEFINED;
   }
   return kernel;

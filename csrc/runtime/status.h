@@ -29,6 +29,8 @@ void raise_deferred();
 
 // Inside a catch block: rethrows as EnforceNotMet, the only exception that Paddle lets through.
 [[noreturn]] void rethrow_for_paddle(const std::string& context);
+// As rethrow_for_paddle, but an error of Paddle's own gets the context too.
+[[noreturn]] void rethrow_for_paddle_naming(const std::string& context);
 
 }  // namespace npu
 

@@ -8,7 +8,7 @@ import paddle
 
 SHAPES = ((3, 4), (5,), (2, 1, 3))
 HALVES = ("float16", "bfloat16")
-FLOATS = ("float32", *HALVES)
+FLOATS = ("float32", *HALVES, "float64")
 
 
 @contextmanager
@@ -40,7 +40,7 @@ def tensor(values, dtype):
 
 
 def read(x):
-    return x.astype("float32").numpy()
+    return (x if x.dtype == paddle.float64 else x.astype("float32")).numpy()
 
 
 class Training:

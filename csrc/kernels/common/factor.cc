@@ -4,17 +4,15 @@
 
 namespace npu {
 
-Factor Factor::of(const Tensor& x) { return {1, cast(x.view({1}), DType::Float32)}; }
-
 Factor Factor::first_of_each(const Tensors& xs) {
   Tensors firsts;
   for (const Tensor& x : xs) firsts.push_back(x.narrow(0, 0, 1));
-  Tensor vector = empty({int64_t(xs.size())}, DType::Float32);
+  Tensor vector = empty({int64_t(xs.size())}, xs[0].dtype);
   return {1, xs.size() == 1 ? copy(vector, firsts[0]) : aclnn::Cat(firsts, 0, vector)};
 }
 
-Tensor Factor::tensor() const {
-  if (!vector) return full({1}, number, DType::Float32);
+Tensor Factor::tensor(DType dtype) const {
+  if (!vector) return full({1}, number, dtype);
   return number == 1 ? vector : aclnn::Muls(vector, number);
 }
 
@@ -36,7 +34,7 @@ Factor operator/(const Factor& a, const Factor& b) {
 }
 
 Factor square_root(const Factor& a) {
-  return a.vector ? Factor(1, aclnn::Sqrt(a.tensor())) : Factor(std::sqrt(a.number));
+  return a.vector ? Factor(1, aclnn::Sqrt(a.tensor(a.vector.dtype))) : Factor(std::sqrt(a.number));
 }
 
 }  // namespace npu

@@ -5,18 +5,16 @@
 
 namespace npu {
 
-// A host number, times a float32 vector on the device if there is one. The vector has one element
+// A host number, times a vector on the device if there is one. The vector has one element
 // for the whole list, or one for each of its tensors.
 struct Factor {
   Factor(double value = 1, const Tensor& on_device = {}) : number(value), vector(on_device) {}
-  // From a tensor of one element, in any dtype.
-  static Factor of(const Tensor& x);
-  // The first element of each of these float32 vectors.
+  // The first element of each of these vectors.
   static Factor first_of_each(const Tensors& xs);
 
   bool is_per_tensor() const { return vector && vector.numel() > 1; }
-  // The product, as a vector on the device.
-  Tensor tensor() const;
+  // The product, as a vector on the device. `dtype` is that of the list.
+  Tensor tensor(DType dtype) const;
 
   double number;
   Tensor vector;

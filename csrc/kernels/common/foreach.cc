@@ -1,5 +1,6 @@
 #include "kernels/common/foreach.h"
 
+#include "kernels/common/arithmetic.h"
 #include "launch/held.h"
 
 namespace npu::foreach {
@@ -31,6 +32,31 @@ size_t longest(size_t inputs, const Tensors& to, const Tensors& x) {
                              [](const Tensor& a, const Tensor& b) { return a.is(b); });
   return kMostTensors / (inputs + !in_place);
 }
+
+// The one index that a launch for float64 covers.
+struct One {
+  const Tensor& operator()(const Tensors& list) const { return list[index]; }
+  Tensor operator()(const Tensor& vector) const { return Part{index, index + 1}(vector); }
+  size_t index;
+};
+
+template <class ForPart, class ForOne>
+void run(const Tensors& x, size_t length, ForPart for_part, ForOne for_one) {
+  if (x[0].dtype != DType::Float64) return in_parts(x.size(), length, for_part);
+  for (size_t index = 0; index < x.size(); ++index) for_one(One{index});
+}
+
+// For an op that takes nothing but tensors.
+template <class ListOp, class Op, class... More>
+Tensors map(ListOp list_op, Op op, const Tensors& to, const Tensors& x, const More&... more) {
+  run(
+      x, longest(1 + sizeof...(more), to, x),
+      [&](Part part) { list_op(part(x), part(more)..., part(to)); },
+      [&](One one) { op(one(x), one(more)..., one(to)); });
+  return to;
+}
+
+void copy_one(const Tensor& from, const Tensor& to) { npu::copy(to, from); }
 
 class Zeroing : public Batch {
  public:
@@ -68,88 +94,101 @@ Tensors clone(const Tensors& x) {
 
 // No Foreach op takes a device number for each tensor here, in `shift` or in `add`.
 Tensors scale(const Tensors& to, const Tensors& x, const Factor& a) {
-  Tensor vector = a.vector ? a.tensor() : Tensor();
-  in_parts(x.size(), a.is_per_tensor() ? 1 : longest(1, to, x), [&](Part part) {
-    vector ? aclnn::ForeachMulScalar(part(x), part(vector), part(to))
-           : aclnn::ForeachMulScalarV2(part(x), a.number, part(to));
-  });
+  Tensor vector = a.vector ? a.tensor(x[0].dtype) : Tensor();
+  run(
+      x, a.is_per_tensor() ? 1 : longest(1, to, x),
+      [&](Part part) {
+        vector ? aclnn::ForeachMulScalar(part(x), part(vector), part(to))
+               : aclnn::ForeachMulScalarV2(part(x), a.number, part(to));
+      },
+      [&](One one) {
+        vector ? aclnn::Mul(one(x), one(vector), one(to)) : aclnn::Muls(one(x), a.number, one(to));
+      });
   return to;
 }
 
 Tensors shift(const Tensors& to, const Tensors& x, const Factor& a) {
-  Tensor vector = a.vector ? a.tensor() : Tensor();
-  in_parts(x.size(), a.is_per_tensor() ? 1 : longest(1, to, x), [&](Part part) {
-    vector ? aclnn::ForeachAddScalar(part(x), part(vector), part(to))
-           : aclnn::ForeachAddScalarV2(part(x), a.number, part(to));
-  });
+  Tensor vector = a.vector ? a.tensor(x[0].dtype) : Tensor();
+  run(
+      x, a.is_per_tensor() ? 1 : longest(1, to, x),
+      [&](Part part) {
+        vector ? aclnn::ForeachAddScalar(part(x), part(vector), part(to))
+               : aclnn::ForeachAddScalarV2(part(x), a.number, part(to));
+      },
+      [&](One one) {
+        vector ? aclnn::Add(one(x), one(vector), 1, one(to))
+               : aclnn::Adds(one(x), a.number, 1, one(to));
+      });
   return to;
 }
 
 Tensors add(const Tensors& to, const Tensors& x, const Factor& a, const Tensors& y) {
-  Tensor vector = a.vector ? a.tensor() : Tensor();
-  in_parts(x.size(), a.is_per_tensor() ? 1 : longest(2, to, x), [&](Part part) {
-    vector ? aclnn::ForeachAddList(part(x), part(y), part(vector), part(to))
-           : aclnn::ForeachAddListV2(part(x), part(y), a.number, part(to));
-  });
+  Tensor vector = a.vector ? a.tensor(x[0].dtype) : Tensor();
+  run(
+      x, a.is_per_tensor() ? 1 : longest(2, to, x),
+      [&](Part part) {
+        vector ? aclnn::ForeachAddList(part(x), part(y), part(vector), part(to))
+               : aclnn::ForeachAddListV2(part(x), part(y), a.number, part(to));
+      },
+      [&](One one) {
+        vector ? aclnn::Add(one(x), one(y) * one(vector), 1, one(to))
+               : aclnn::Add(one(x), one(y), a.number, one(to));
+      });
   return to;
 }
 
 Tensors add_product(const Tensors& to, const Tensors& x, double a, const Tensors& y,
                     const Tensors& z) {
-  in_parts(x.size(), longest(3, to, x), [&](Part part) {
-    aclnn::ForeachAddcmulScalarV2(part(x), part(y), part(z), a, part(to));
-  });
+  run(
+      x, longest(3, to, x),
+      [&](Part part) { aclnn::ForeachAddcmulScalarV2(part(x), part(y), part(z), a, part(to)); },
+      [&](One one) { aclnn::Add(one(x), one(y) * one(z), a, one(to)); });
   return to;
 }
 
 void add_quotient(const Tensors& x, const Factor& a, const Tensors& y, const Tensors& z) {
-  Tensor vector = a.tensor();
+  Tensor vector = a.tensor(x[0].dtype);
   auto* op = a.is_per_tensor() ? aclnn::ForeachAddcdivScalarList : aclnn::ForeachAddcdivScalar;
-  in_parts(x.size(), longest(3, x, x),
-           [&](Part part) { op(part(x), part(y), part(z), part(vector), part(x)); });
+  run(
+      x, longest(3, x, x), [&](Part part) { op(part(x), part(y), part(z), part(vector), part(x)); },
+      [&](One one) { aclnn::Add(one(x), one(y) / one(z) * one(vector), 1, one(x)); });
 }
 
 void lerp(const Tensors& x, const Tensors& y, double weight) {
-  in_parts(x.size(), longest(2, x, x),
-           [&](Part part) { aclnn::ForeachLerpScalar(part(x), part(y), weight, part(x)); });
+  run(
+      x, longest(2, x, x),
+      [&](Part part) { aclnn::ForeachLerpScalar(part(x), part(y), weight, part(x)); },
+      [&](One one) { aclnn::Add(one(x), one(y) - one(x), weight, one(x)); });
 }
 
 void raise_to(const Tensors& x, const Tensors& y) {
-  in_parts(x.size(), longest(2, x, x),
-           [&](Part part) { aclnn::ForeachMaximumList(part(x), part(y), part(x)); });
+  map(aclnn::ForeachMaximumList, aclnn::Maximum, x, x, y);
 }
 
 Tensors multiply(const Tensors& to, const Tensors& x, const Tensors& y) {
-  in_parts(x.size(), longest(2, to, x),
-           [&](Part part) { aclnn::ForeachMulList(part(x), part(y), part(to)); });
-  return to;
+  return map(aclnn::ForeachMulList, aclnn::Mul, to, x, y);
 }
 
 Tensors divide(const Tensors& to, const Tensors& x, const Tensors& y) {
-  in_parts(x.size(), longest(2, to, x),
-           [&](Part part) { aclnn::ForeachDivList(part(x), part(y), part(to)); });
-  return to;
+  return map(aclnn::ForeachDivList, aclnn::Div, to, x, y);
 }
 
 Tensors sqrt(const Tensors& to, const Tensors& x) {
-  in_parts(x.size(), longest(1, to, x), [&](Part part) { aclnn::ForeachSqrt(part(x), part(to)); });
-  return to;
+  return map(aclnn::ForeachSqrt, aclnn::Sqrt, to, x);
 }
 
 Tensors abs(const Tensors& to, const Tensors& x) {
-  in_parts(x.size(), longest(1, to, x), [&](Part part) { aclnn::ForeachAbs(part(x), part(to)); });
-  return to;
+  return map(aclnn::ForeachAbs, aclnn::Abs, to, x);
 }
 
-void copy(const Tensors& to, const Tensors& x) {
-  in_parts(x.size(), kMostTensors / 2, [&](Part part) { aclnn::ForeachCopy(part(x), part(to)); });
-}
+void copy(const Tensors& to, const Tensors& x) { map(aclnn::ForeachCopy, copy_one, to, x); }
 
 Tensor norms(const Tensors& x) {
   Tensors each;
-  for (size_t i = 0; i < x.size(); ++i) each.push_back(empty({1}, DType::Float32));
-  in_parts(x.size(), kMostTensors / 2,
-           [&](Part part) { aclnn::ForeachNorm(part(x), 2.0, part(each)); });
+  for (const Tensor& vector : x) each.push_back(empty({1}, vector.dtype));
+  run(
+      x, kMostTensors / 2, [&](Part part) { aclnn::ForeachNorm(part(x), 2.0, part(each)); },
+      [&](One one) { aclnn::Sqrt(sum_to(one(x) * one(x), {1}), one(each)); });
   return Factor::first_of_each(each).vector;
 }
 

@@ -1,6 +1,7 @@
 // Pointwise arithmetic over lists of any length, through aclnn's Foreach ops.
 //
-// The tensors are contiguous, float32 and not empty, and those at one index have one shape. The
+// The tensors are vectors, contiguous and not empty, and those at one index have one length. They
+// are all float32, or all float64, which no Foreach op takes and so costs launches for each. The
 // result `to` may be one of the inputs, and is returned.
 #pragma once
 

@@ -13,13 +13,24 @@ bool same(const Tensor& a, const Tensor& b) { return a.holder ? a.is(b) : !b.hol
 
 Tensor on_device(const Tensor& x) { return x.on_host ? clone(x) : x; }
 
-// Lends tensors to a rule as float32 vectors, through copies where they are something else or the
-// update may have to be discarded.
+// Returns the power as it was.
+template <class T>
+double advance_on_host(const InOut& power, double beta) {
+  T value = *static_cast<const T*>(power.in.address());
+  if (power.out) {
+    Tensor next = power.out.resize(power.in.shape).retype(power.in.dtype).alloc_on_host();
+    *static_cast<T*>(next.address()) = value * T(beta);
+  }
+  return value;
+}
+
+// Lends tensors to a rule as vectors of one dtype, through copies where they are something else or
+// the update may have to be discarded.
 class Staging {
  public:
-  explicit Staging(const Tensor& skip) : skip_(skip) {}
+  Staging(DType dtype, const Tensor& skip) : dtype_(dtype), skip_(skip) {}
 
-  static Tensor read(const Tensor& x) { return contiguous(cast(x, DType::Float32)).view({-1}); }
+  Tensor read(const Tensor& x) const { return contiguous(cast(x, dtype_)).view({-1}); }
 
   Tensors write(const Tensors& targets) {
     Tensors vectors;
@@ -42,6 +53,7 @@ class Staging {
   }
 
  private:
+  DType dtype_;
   Tensor skip_;
   std::vector<std::pair<Tensor, Tensor>> copies_;
 };
@@ -103,7 +115,7 @@ class Update::Updates : public Batch {
   }
 
   void run(const Parameters& rows) const {
-    Staging staging(kind_.skip);
+    Staging staging(kind_.dtype, kind_.skip);
     Step step;
     step.shared = kind_.shared;
     step.param = staging.write(column(rows, &Parameter::states, 0));
@@ -111,12 +123,12 @@ class Update::Updates : public Batch {
       step.states.push_back(staging.write(column(rows, &Parameter::states, i)));
     }
     for (size_t i = 0; i < rows.size(); ++i) {
-      step.grad.push_back(Staging::read(rows[i].grad));
+      step.grad.push_back(staging.read(rows[i].grad));
       if (rows[i].rounded) staging.write_later(rows[i].rounded, step.param[i]);
     }
     for (size_t i = 0; i < kind_.powers.size(); ++i) {
       Tensors powers = kind_.powers[i].on_device ? column(rows, &Parameter::powers, i) : Tensors();
-      for (Tensor& power : powers) power = Staging::read(power);
+      for (Tensor& power : powers) power = staging.read(power);
       step.powers.push_back(powers.empty() ? kind_.powers[i].value : Factor::first_of_each(powers));
     }
     rule_(step);
@@ -124,7 +136,7 @@ class Update::Updates : public Batch {
   }
 
   void advance_powers() const {
-    Staging staging(kind_.skip);
+    Staging staging(kind_.dtype, kind_.skip);
     for (size_t i = 0; i < kind_.powers.size(); ++i) {
       if (!kind_.powers[i].on_device || kind_.powers[i].beta == 1) continue;
       Tensors powers = staging.write(column(parameters_, &Parameter::powers, i));
@@ -143,7 +155,8 @@ bool Update::Kind::operator==(const Kind& other) const {
   auto same_power = [](const Power& a, const Power& b) {
     return a.on_device == b.on_device && a.value == b.value && a.beta == b.beta;
   };
-  return function == other.function && numbers == other.numbers && same(skip, other.skip) &&
+  return function == other.function && dtype == other.dtype && numbers == other.numbers &&
+         same(skip, other.skip) &&
          std::equal(shared.begin(), shared.end(), other.shared.begin(), other.shared.end(), same) &&
          std::equal(powers.begin(), powers.end(), other.powers.begin(), other.powers.end(),
                     same_power);
@@ -152,7 +165,17 @@ bool Update::Kind::operator==(const Kind& other) const {
 Tensor carry_over(const InOut& tensor) {
   require(bool(tensor.in), "an input is missing or has no memory");
   if (!tensor.out) return clone(tensor.in);
-  return copy(tensor.out.resize(tensor.in.shape).retype(tensor.in.dtype).alloc(), tensor.in);
+  bool in_place = tensor.out.aliases(tensor.in) && !tensor.in.on_host;
+  Tensor memory = tensor.out.resize(tensor.in.shape).retype(tensor.in.dtype).alloc();
+  // Paddle's legacy ops relabel a half accumulator as float32 without converting it.
+  require(!in_place || memory.holder == tensor.in.holder, "a tensor's memory is too small for ",
+          tensor.in.dtype, tensor.in.shape, "; half parameters need multi_precision here");
+  return copy(memory, tensor.in);
+}
+
+void fill_where(const Tensor& x, const Tensor& mask, const Scalar& value) {
+  x.dtype == DType::Float64 ? aclnn::SWhere(mask, full({}, value, x.dtype), x, x)
+                            : aclnn::InplaceMaskedFillScalar(x, mask, value);
 }
 
 Update::Update(const InOut& param, const Tensor& grad, const InOut& master, bool multi_precision,
@@ -167,6 +190,7 @@ Update::Update(const InOut& param, const Tensor& grad, const InOut& master, bool
       kind_.skip = cast(skip, DType::Bool).view({});
     }
   }
+  if (param.in.dtype == DType::Float64) kind_.dtype = DType::Float64;
   parameter_.grad = on_device(grad);
   if (multi_precision && is_half(param.in.dtype)) {
     require(bool(master.in), "multi_precision needs a master weight");
@@ -189,12 +213,9 @@ Update& Update::power(const InOut& tensor, double beta) {
   require(in && in.numel() == 1, "a power of beta must have one element, not shape ", in.shape);
   if (!out || skipped_) beta = 1;
   // The host cannot know whether the device skips the update.
-  if (in.on_host && in.dtype == DType::Float32 && !kind_.skip) {
-    float value = *static_cast<const float*>(in.address());
-    if (out) {
-      Tensor next = out.resize(in.shape).retype(in.dtype).alloc_on_host();
-      *static_cast<float*>(next.address()) = value * float(beta);
-    }
+  if (in.on_host && in.dtype == kind_.dtype && !kind_.skip) {
+    double value = in.dtype == DType::Float64 ? advance_on_host<double>(tensor, beta)
+                                              : advance_on_host<float>(tensor, beta);
     kind_.powers.push_back({false, value, beta});
     parameter_.powers.emplace_back();
   } else {

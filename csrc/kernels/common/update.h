@@ -8,7 +8,7 @@
 
 namespace npu {
 
-// What a rule works on: lists of float32 vectors, which it updates in place, except for `grad`.
+// What a rule works on: lists of float32 or float64 vectors. It updates all but `grad` in place.
 struct Step {
   Tensors param, grad;
   // These are in the order that the kernel gave them.
@@ -16,8 +16,9 @@ struct Step {
   std::vector<Factor> powers;
   Tensors shared;
 
+  Factor factor(size_t index) const { return {1, cast(shared[index].view({1}), param[0].dtype)}; }
   // For a kernel that shares its learning rate first.
-  Factor rate() const { return Factor::of(shared[0]); }
+  Factor rate() const { return factor(0); }
 };
 
 // One of an optimiser's in-place arguments.
@@ -28,6 +29,9 @@ struct InOut {
 
 // The output's memory on the device, holding the input's values. In place that costs nothing.
 Tensor carry_over(const InOut& tensor);
+
+// Sets x to `value` where the mask is set, in place.
+void fill_where(const Tensor& x, const Tensor& mask, const Scalar& value);
 
 class Update {
  public:
@@ -69,6 +73,7 @@ class Update {
     std::vector<Power> powers;
     Tensors shared;
     Tensor skip;
+    DType dtype = DType::Float32;  // That the rule computes in.
     bool whole = false;
   };
 

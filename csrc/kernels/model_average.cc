@@ -1,4 +1,4 @@
-// Training state that follows a count of steps. The count stays on the device.
+// The running sums behind ModelAverage. Its counts of steps stay on the device.
 #include "kernels/common/arithmetic.h"
 #include "kernels/common/update.h"
 
@@ -32,28 +32,14 @@ void average_accumulates(const Tensor& param, const Tensor& sum1, const Tensor& 
   Tensor closes = (summed >= shortest) & ((summed >= longest) | (summed >= wanted));
   Tensor total = aclnn::Add(recent, param, 1, recent) + earlier;
   aclnn::SWhere(closes, total, window, window);
-  aclnn::InplaceMaskedFillScalar(aclnn::SWhere(moves, total, earlier, earlier), closes, 0.0);
-  aclnn::InplaceMaskedFillScalar(recent, moves | closes, 0.0);
+  fill_where(aclnn::SWhere(moves, total, earlier, earlier), closes, 0.0);
+  fill_where(recent, moves | closes, 0.0);
   aclnn::SWhere(closes, summed, old_summed, old_summed);
-  aclnn::InplaceMaskedFillScalar(summed, closes, 0);
-}
-
-void pow2_decay_with_linear_warmup(const Tensor& rate, const Tensor& step_in, int64_t warmup,
-                                   int64_t total, double peak, double last, Output rate_out,
-                                   Output step_out) {
-  require(0 <= warmup && warmup <= total, "warmup_steps must be from 0 to total_steps");
-  Tensor step = increment(count_of({step_in, step_out}));
-  auto fraction = [](const Tensor& steps, int64_t of) {
-    return cast(steps, DType::Float32) / double(std::max<int64_t>(of, 1));
-  };
-  Tensor left = aclnn::ClampMin(fraction(total - step, total - warmup), 0.0);
-  copy(carry_over({rate, rate_out}), aclnn::SWhere(step <= warmup, fraction(step, warmup) * peak,
-                                                   left * left * (peak - last) + last));
+  fill_where(summed, closes, 0);
 }
 
 }  // namespace
 
-NPU_KERNEL(average_accumulates, average_accumulates, kFloats);
-NPU_KERNEL(pow2_decay_with_linear_warmup, pow2_decay_with_linear_warmup, kFloats);
+NPU_KERNEL(average_accumulates, average_accumulates, kAllFloats);
 
 }  // namespace npu
