@@ -19,6 +19,10 @@ Ints negated(Ints pairs) {
 
 void pad_constant(const Tensor& x, const Ints& pairs, const Scalar& value, const Tensor& out) {
   if (pairs.empty()) return void(copy(out, x));
+  for (int64_t i = 0; i < pairs.size(); ++i) {
+    // One side crops away more than all of x, which aclnn refuses.
+    if (-pairs[i] > x.size(-1 - i / 2)) return void(fill(out, value.as(x.dtype)));
+  }
   aclnn::ConstantPadNd(x, pairs, value.as(x.dtype), out);
 }
 

@@ -77,5 +77,6 @@ NPU_KERNEL(gumbel_softmax_grad, softmax_grad, kAllFloats);
 NPU_KERNEL(fused_softmax_mask, fused_softmax_mask, kAllFloats);
 NPU_KERNEL(fused_softmax_mask_grad, fused_softmax_mask_grad, kAllFloats);
 NPU_KERNEL(fused_softmax_mask_upper_triangle, fused_softmax_mask_upper_triangle, kAllFloats);
+NPU_KERNEL(fused_softmax_mask_upper_triangle_grad, fused_softmax_mask_grad, kAllFloats);
 
 }  // namespace npu

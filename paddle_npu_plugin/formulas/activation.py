@@ -232,7 +232,7 @@ def selu_grad(out: Tensor, dout: Tensor, scale: Number, alpha: Number) -> Tensor
 def _gelu_gate(x: Tensor, approximate: Number) -> Tensor:
     if approximate:
         return sigmoid(x * (x * x * GELU_CUBIC + GELU_LINEAR))
-    raise NotImplementedError("the exact form in float64")
+    return 0.5 - aclnn.Erf(x * math.sqrt(0.5)) * -0.5
 
 
 @formula

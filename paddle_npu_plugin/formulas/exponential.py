@@ -23,6 +23,7 @@ from paddle_npu_plugin.formulas.language import (
 )
 
 INCLUDES = ["kernels/common/complex.h"]
+LARGEST_FLOAT16 = 65504
 
 
 def _inexact(result: Tensor) -> Tensor:
@@ -164,6 +165,12 @@ def _exponent(x: Tensor, factor: Number) -> Number:
     return factor.like(x)
 
 
+def _raised(x: Tensor, exponent: Number) -> Tensor:
+    """aclnn refuses an exponent that x's dtype cannot hold."""
+    too_large = dtype.name == "Float16" and exponent.apply("abs") > LARGEST_FLOAT16
+    return (widen(x) if too_large else x) ** exponent
+
+
 def _power_derivative(x: Tensor, factor: Number, order: int) -> Factor:
     exponent = _exponent(x, factor)
     coefficient = exponent
@@ -172,13 +179,13 @@ def _power_derivative(x: Tensor, factor: Number, order: int) -> Factor:
             return None
         if lowered:
             coefficient = coefficient * (exponent - lowered)
-    return x ** (exponent - order).like(x) * coefficient.like(x)
+    return _raised(x, (exponent - order).like(x)) * coefficient.like(x)
 
 
 @formula("pow")
 def power(x: Tensor, factor: Number) -> Tensor:
     exponent = _exponent(x, factor)
-    return full_like(x, 1) if factor == 0 else x**exponent
+    return full_like(x, 1) if factor == 0 else _raised(x, exponent)
 
 
 @formula

@@ -29,7 +29,7 @@ class TestActivation(CaseTable):
         Case("celu", F.celu, [X, -2.0], static=False),
         Case("selu", F.selu, [X, 1.25, 1.5]),
         Case("selu", paddle._C_ops.selu, [X, 1.25, -1.5], static=False),
-        Case("gelu", F.gelu, [X], dtypes=EXACT_ON_CPU[:3]),
+        Case("gelu", F.gelu, [X]),
         Case("gelu", F.gelu, [X, True]),
         Case("swiglu", F.swiglu, [X]),
         Case("swiglu", F.swiglu, [X, X]),

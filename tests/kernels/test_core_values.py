@@ -13,7 +13,7 @@ from paddle_npu_plugin.testing.execution import on_device
 IN_PADDLE = """sin cos tan asin acos atan sinh cosh asinh acosh atanh tanh stanh reciprocal sqrt
     rsqrt logit round exp expm1 square log log2 log10 log1p neg ceil floor trunc"""
 IN_FUNCTIONAL = """hardtanh leaky_relu thresholded_relu hardshrink softshrink tanhshrink elu celu
-    selu silu swish mish softplus softsign sigmoid log_sigmoid hardsigmoid relu relu6 hardswish
+    selu gelu silu swish mish softplus softsign sigmoid log_sigmoid hardsigmoid relu relu6 hardswish
     softmax log_softmax"""
 OPS = {
     **{name: getattr(paddle, name) for name in IN_PADDLE.split()},
@@ -90,6 +90,22 @@ class TestEveryOp(DeviceTest):
                     op(whole)
                     np.testing.assert_array_equal(to_numpy(whole), want)
 
+    def test_gradients_that_paddle_computes_in_place(self):
+        """In the middle of a graph, a gradient is written over the one that flows in."""
+        values = np.linspace(0.1, 0.9, 6).reshape(2, 3)
+        for name, op in OPS.items():
+            for form in {op, IN_PLACE.get(name, op)}:
+
+                def chain(x, form=form):
+                    y = form(x * 1.0625)
+                    return (y.t() * x.t()).t() + y.sum()
+
+                with self.subTest(name, in_place=form is not op), self.on_device_only():
+                    got = with_gradient(chain, values)
+                    with on_device("cpu"):
+                        want = with_gradient(chain, values)
+                    np.testing.assert_allclose(got, want, rtol=2e-5, atol=1e-6)
+
     def test_one_launch_and_no_traffic_with_the_host(self):
         for name, op in OPS.items():
             for dtype in NARROW:
@@ -99,7 +115,8 @@ class TestEveryOp(DeviceTest):
                     with self.on_device_only() as forward:
                         y = op(x)
                     with self.on_device_only() as backward:
-                        paddle.grad(y, x, dy)
+                        (dx,) = paddle.grad(y, x, dy)
+                    self.assertEqual([y.dtype, dx.dtype], [x.dtype] * 2)
                     for seen in (forward, backward):
                         self.assertEqual((seen.syncs, seen.h2d_copies, seen.d2h_copies), (0, 0, 0))
                     if name not in COMPOSED:
@@ -154,6 +171,9 @@ class TestLiterals(DeviceTest):
         self.check(lambda x: x**0, values, [1] * 4, [0] * 4, FLOATS)
         self.check(lambda x: x**1, values, values, [1] * 4, FLOATS)
 
+    def test_pow_with_an_exponent_beyond_float16(self):
+        self.check(lambda x: x**1e5, [0.5, 2], [0, inf], [0, inf], FLOATS)
+
     def test_an_integer_to_a_negative_power_raises(self):
         for dtype in ("int32", "int64"):
             for shape in ([2], [1] * 9):
@@ -174,13 +194,19 @@ class TestLiterals(DeviceTest):
         self.check(F.thresholded_relu, [nan, inf, -inf], [0, inf, 0], dtypes=FLOATS)
         self.check(F.log_sigmoid, [nan, inf, -inf], [nan, 0, -inf], dtypes=FLOATS)
         self.check(OPS["pow"], [nan, inf, -inf], [nan, inf, -inf], dtypes=FLOATS)
+        self.check(paddle.sqrt, [inf] * 16, [inf] * 16, [0] * 16, FLOATS)
+        self.check(paddle.asinh, [inf] * 16, gradient=[0] * 16, dtypes=FLOATS)
         self.check(F.hardswish, [nan, inf], [nan, inf], dtypes=FLOATS)
 
     def test_gradients_are_finite_far_from_zero(self):
         self.check(F.silu, [-100, -1000, 100], gradient=[0, 0, 1], dtypes=FLOATS)
         self.check(F.celu, [100, 1000, -1000], gradient=[1, 1, 0], dtypes=FLOATS)
-        for op in (F.mish, F.softplus):
+        for op in (F.mish, F.softplus, F.gelu):
             self.check(op, [-1000, 1000], [0, 1000], [0, 1], FLOATS)
+
+    def test_rectifiers_pass_the_gradient_at_nan(self):
+        for op in (F.relu, F.relu6, F.hardtanh):
+            self.check(op, [nan], gradient=[1], dtypes=FLOATS)
 
     def test_kinks(self):
         self.check(F.relu6, [0, 6, 7, 5.96875], gradient=[0, 0, 0, 1], dtypes=FLOATS)

@@ -30,6 +30,13 @@ class TestPad(CaseTable):
         *(Case("pad3d", F.pad, [PLANES, [25, 0, 4, 9], mode], **QUICK) for mode in MODES[2:]),
     ]
 
+    def test_cropping_away_the_whole_input(self):
+        x = paddle.ones([1, 1, 3]).requires_grad_()
+        with self.on_device_only():
+            y = F.pad(x, [5, -4], value=2, data_format="NCL")
+            self.assertEqual(y.tolist(), [[[2, 2, 2, 2]]])
+            self.assertEqual(paddle.grad(y, x)[0].tolist(), [[[0, 0, 0]]])
+
     def test_reflecting_more_than_the_input_raises(self):
         with self.assertRaisesRegex(Exception, "reflect more"):
             F.pad(paddle.ones([1, 1, 2, 2]), [2, 0, 0, 0], "reflect")

@@ -16,6 +16,7 @@ from tools.benchmark.workload import Framework, Run, UnsupportedError, Workload
 
 BACKENDS = ("npu", "cpu", "torch")
 ENVIRONMENT = {
+    "GLOG_minloglevel": "2",
     "OMP_NUM_THREADS": "1",
     "MKL_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",

@@ -2,9 +2,12 @@
 #include "emulator/engine/exponential.h"
 #include "emulator/engine/operator.h"
 #include "emulator/engine/reduce.h"
+#include "emulator/runtime/settings.h"
 
 namespace emu::ops {
 namespace {
+
+constexpr int64_t kSlabPerThread = 1 << 16;
 
 // One line along the axis, where that is the innermost.
 template <class T>
@@ -58,34 +61,53 @@ struct Columns {
 
 // Calls function(a Row or Columns, a, b, out) with pointers to its first element. `b` may be
 // absent.
+template <class T, class Function>
+void for_lines(const Tensor& a, const Tensor& b, int64_t axis, const Tensor& out,
+               Function function) {
+  const int64_t outer = a.shape.slice(0, axis).product(), length = a.size(axis);
+  const int64_t inner = a.rank() ? a.shape.slice(axis + 1).product() : 1;
+  const T *first = read<T>(a), *second = b ? read<T>(b) : first;
+  Written<T> result(out);
+  auto run = [&, to = result.data()](auto lines, int64_t at) {
+    vectorized_for<T>([=] { function(lines, first + at, second + at, to + at); });
+  };
+  constexpr int64_t kWidth = Columns<T>::kMostLines;
+  const int64_t groups = (inner + kWidth - 1) / kWidth;
+  parallel_for(outer * groups, length * std::min(inner, kWidth), [&](int64_t begin, int64_t end) {
+    for (int64_t task = begin; task < end; ++task) {
+      if (inner == 1) {
+        run(Row<T>{length}, task * length);
+        continue;
+      }
+      int64_t line = task % groups * kWidth;
+      run(Columns<T>{length, std::min(kWidth, inner - line), inner},
+          task / groups * length * inner + line);
+    }
+  });
+}
+
+// Half types are converted a slab at a time, so that the float32 copies stay in the cache.
 template <unsigned kDomain, class Function>
 Work along_axis(const Tensor& a, const Tensor& b, int64_t dim, const Tensor& out,
                 Function function) {
   check_same_shape(a, b, out);
   check_same_dtype(a, b);
-  const int64_t axis = wrap_axis(dim, a.rank()), length = a.size(axis);
-  const int64_t outer = a.shape.slice(0, axis).product();
-  const int64_t inner = a.rank() ? a.shape.slice(axis + 1).product() : 1;
+  const int64_t axis = wrap_axis(dim, a.rank());
   return typed<kDomain>(a.dtype, [=](auto zero) {
     using T = decltype(zero);
-    const T *first = read<T>(a), *second = b ? read<T>(b) : first;
-    Written<T> result(out);
-    auto run = [&, to = result.data()](auto lines, int64_t at) {
-      vectorized_for<T>([=] { function(lines, first + at, second + at, to + at); });
-    };
-    constexpr int64_t kWidth = Columns<T>::kMostLines;
-    const int64_t groups = (inner + kWidth - 1) / kWidth;
-    parallel_for(outer * groups, length * std::min(inner, kWidth), [&](int64_t begin, int64_t end) {
-      for (int64_t task = begin; task < end; ++task) {
-        if (inner == 1) {
-          run(Row<T>{length}, task * length);
-          continue;
-        }
-        int64_t line = task % groups * kWidth;
-        run(Columns<T>{length, std::min(kWidth, inner - line), inner},
-            task / groups * length * inner + line);
-      }
-    });
+    bool flat = a.is_contiguous() && (!b || b.is_contiguous()) && out.is_contiguous();
+    if (!is_half(a.dtype) || !flat || a.numel() == 0)
+      return for_lines<T>(a, b, axis, out, function);
+    const int64_t outer = a.shape.slice(0, axis).product();
+    const int64_t rows =
+        std::max<int64_t>(kSlabPerThread * settings().threads / (a.numel() / outer), 1);
+    for (int64_t row = 0; row < outer; row += rows) {
+      auto slab = [&](const Tensor& x) {
+        return x ? x.view({outer, a.size(axis), -1}).slice(0, row, std::min(row + rows, outer)) : x;
+      };
+      ScratchScope scope;
+      for_lines<T>(slab(a), slab(b), 1, slab(out), function);
+    }
   });
 }
 

@@ -2,7 +2,7 @@ import torch
 
 from tests.emulator.reference import Check, ReferenceTest, T
 
-SHAPES = [(T(3, 1100), -1), (T(2, 5, 300), 1), (T(1), 0)]
+SHAPES = [(T(3, 1100), -1), (T(2, 5, 300), 1), (T(1), 0), (T(150, 1000), 1)]
 
 
 def softmax_backward(grad, y, dim):

@@ -61,11 +61,15 @@ class Input:
     shape: tuple[int, int]
     dtype: str = "float32"
     view: Function = lambda x: x
+    backward: bool = True
 
 
 INPUTS = {
     "float32 1024x1024": Input((1024, 1024)),
+    # On a custom device, Paddle starts a thread to copy the gradient that backward begins with.
+    # That takes several times as long as the kernels of a small tensor.
     "float32 8x8": Input((8, 8)),
+    "float32 8x8, forward only": Input((8, 8), backward=False),
     "float16 1024x1024": Input((1024, 1024), "float16"),
     "bfloat16 1024x1024": Input((1024, 1024), "bfloat16"),
     "float32 transposed": Input((1024, 1024), view=lambda x: x.t()),
@@ -88,7 +92,11 @@ def find(name: str, framework: Framework) -> Function:
 
 
 def prepare(name: str, source: Input, framework: Framework) -> Run:
-    x = framework.tensor(uniform(source.shape, *RANGES[name]), source.dtype, gradient=True)
+    x = framework.tensor(
+        uniform(source.shape, *RANGES[name]), source.dtype, gradient=source.backward
+    )
+    if not source.backward:
+        return partial(find(name, framework), x)
     return framework.forward_and_backward(find(name, framework), source.view(x))
 
 
