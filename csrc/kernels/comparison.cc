@@ -1,4 +1,4 @@
-// Comparisons of two tensors, element by element and as a whole.
+// Comparisons and logic of two tensors, element by element and as a whole.
 #include "kernels/common/arithmetic.h"
 
 namespace npu {
@@ -7,6 +7,12 @@ namespace {
 void equal(const Tensor& x, const Tensor& y, Output out) { aclnn::EqTensor(x, y, out); }
 
 void not_equal(const Tensor& x, const Tensor& y, Output out) { aclnn::NeTensor(x, y, out); }
+
+void both(const Tensor& x, const Tensor& y, Output out) { aclnn::LogicalAnd(x, y, out); }
+
+void either(const Tensor& x, const Tensor& y, Output out) { aclnn::LogicalOr(x, y, out); }
+
+void only_one(const Tensor& x, const Tensor& y, Output out) { aclnn::LogicalXor(x, y, out); }
 
 // Complex numbers are ordered by their real parts first, and not at all if a part is NaN.
 template <bool kStrict>
@@ -25,6 +31,12 @@ void less(const Tensor& x, const Tensor& y, Output out) {
 template <bool kStrict>
 void greater(const Tensor& x, const Tensor& y, Output out) {
   less<kStrict>(y, x, out);
+}
+
+// In x.equal_(x), Paddle has already relabelled the second operand as the bool result.
+template <void (*kernel)(const Tensor&, const Tensor&, Output)>
+void predicate(const Tensor& x, const Tensor& y, Output out) {
+  kernel(x, out.aliases(y) && y.dtype != x.dtype && y.address() == x.address() ? x : y, out);
 }
 
 Tensor all_of(const Tensor& flags) {
@@ -63,12 +75,15 @@ void is_empty(const Tensor& x, Output out) { fill(out.alloc(), x.numel() == 0); 
 
 }  // namespace
 
-NPU_KERNEL(equal, equal, kAllTypes);
-NPU_KERNEL(not_equal, not_equal, kAllTypes);
-NPU_KERNEL(less_than, less<true>, kAllTypes);
-NPU_KERNEL(less_equal, less<false>, kAllTypes);
-NPU_KERNEL(greater_than, greater<true>, kAllTypes);
-NPU_KERNEL(greater_equal, greater<false>, kAllTypes);
+NPU_KERNEL(equal, predicate<equal>, kAllTypes);
+NPU_KERNEL(not_equal, predicate<not_equal>, kAllTypes);
+NPU_KERNEL(less_than, predicate<less<true>>, kAllTypes);
+NPU_KERNEL(less_equal, predicate<less<false>>, kAllTypes);
+NPU_KERNEL(greater_than, predicate<greater<true>>, kAllTypes);
+NPU_KERNEL(greater_equal, predicate<greater<false>>, kAllTypes);
+NPU_KERNEL(logical_and, predicate<both>, kAllTypes);
+NPU_KERNEL(logical_or, predicate<either>, kAllTypes);
+NPU_KERNEL(logical_xor, predicate<only_one>, kAllTypes);
 NPU_KERNEL(equal_all, equal_all, kReals);
 NPU_KERNEL(allclose, allclose, kReals);
 NPU_KERNEL(accuracy_check, accuracy_check, kReals);

@@ -1,4 +1,4 @@
-"""Logic, tests of single values, and selection by a condition."""
+"""Tests of single values, and selection by a condition."""
 
 import math
 
@@ -13,21 +13,6 @@ from paddle_npu_plugin.formulas.language import (
     sum_to,
     where,
 )
-
-
-@formula
-def logical_and(x: Tensor, y: Tensor) -> Tensor:
-    return x & y
-
-
-@formula
-def logical_or(x: Tensor, y: Tensor) -> Tensor:
-    return x | y
-
-
-@formula
-def logical_xor(x: Tensor, y: Tensor) -> Tensor:
-    return aclnn.LogicalXor(x, y)
 
 
 @formula

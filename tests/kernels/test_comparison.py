@@ -64,6 +64,10 @@ class TestComparison(CaseTable):
         with self.assertRaisesRegex(Exception, "accuracy check of f failed"):
             _C_ops.accuracy_check(paddle.ones([2]), paddle.zeros([2]), "f", 0.1, 0.1, False)
 
+    def test_a_tensor_is_compared_with_itself_in_place(self):
+        x = paddle.to_tensor([2.0, np.nan])
+        self.assertEqual(x.equal_(x).tolist(), [True, False])
+
     def test_tiny_numbers_differ_from_zero(self):
         self.assertFalse(paddle.equal(paddle.to_tensor(1e-20), paddle.to_tensor(0.0)).item())
 

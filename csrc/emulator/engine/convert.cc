@@ -73,7 +73,10 @@ void convert_row(char* to_bytes, int64_t to_stride, const char* from_bytes, int6
                  int64_t count) {
   auto* to = reinterpret_cast<Stored<To>*>(to_bytes);
   auto* from = reinterpret_cast<const Stored<From>*>(from_bytes);
-  auto one = [](Stored<From> value) { return Stored<To>(convert_one<To>(From(value))); };
+  auto one = [](Stored<From> value) {
+    if constexpr (std::is_same_v<From, bool>) value = std::min<uint8_t>(value, 1);
+    return Stored<To>(convert_one<To>(value));
+  };
   constexpr bool kHot = std::is_same_v<To, float> || std::is_same_v<From, float>;
   using Width = std::conditional_t<kHot && !kIsComplex<To> && !kIsComplex<From>, float, void>;
   if constexpr (std::is_same_v<To, From> && kHot) {

@@ -14,21 +14,24 @@ Work shift(const Tensor& self, const Tensor& count, const Tensor& out, Function 
 }  // namespace
 
 Work BitwiseAndTensor(const Tensor& self, const Tensor& other, const Tensor& out) {
+  if (promote(self.dtype, other.dtype) == DType::Bool) return LogicalAnd(self, other, out);
   return map<kInteger>(out, [](auto x, auto y) { return x & y; }, self, other);
 }
 
 Work BitwiseOrTensor(const Tensor& self, const Tensor& other, const Tensor& out) {
+  if (promote(self.dtype, other.dtype) == DType::Bool) return LogicalOr(self, other, out);
   return map<kInteger>(out, [](auto x, auto y) { return x | y; }, self, other);
 }
 
 Work BitwiseXorTensor(const Tensor& self, const Tensor& other, const Tensor& out) {
+  if (promote(self.dtype, other.dtype) == DType::Bool) return LogicalXor(self, other, out);
   return map<kInteger>(out, [](auto x, auto y) { return x ^ y; }, self, other);
 }
 
 Work BitwiseNot(const Tensor& self, const Tensor& out) {
   check_same_dtype(self, out);
-  double all_bits = self.dtype == DType::Bool ? 1 : -1;
-  return map<kInteger>(out, [](auto x, auto ones) { return x ^ ones; }, self, all_bits);
+  if (self.dtype == DType::Bool) return LogicalNot(self, out);
+  return map<kInteger>(out, [](auto x) { return ~x; }, self);
 }
 
 Work LeftShift(const Tensor& self, const Tensor& count, const Tensor& out) {

@@ -30,9 +30,29 @@ bool truth(T x) {
   return x != T(0);
 }
 
-// Bools are cheapest to test as floats.
+template <class Function, class... Bytes>
+void combine_bytes(uint8_t* out, int64_t count, Function function, Bytes... inputs) {
+  parallel_for(count, 1, [=](int64_t begin, int64_t end) {
+    vectorized([=] {
+#pragma GCC ivdep
+      for (int64_t i = begin; i < end; ++i) out[i] = function(inputs[i]...);
+    });
+  });
+}
+
+// Masks of one shape are combined byte by byte. Other bools are cheapest to test as floats.
 template <class Function, class... Others>
 Work logic(const Tensor& out, Function function, const Tensor& self, const Others&... others) {
+  auto is_mask = [&](const Tensor& x) {
+    bool is_shifted = x.data() != out.data() && std::abs(x.data() - out.data()) < out.bytes();
+    return x.dtype == DType::Bool && x.shape == out.shape && x.is_contiguous() && !is_shifted;
+  };
+  if (is_mask(out) && is_mask(self) && (is_mask(others) && ...)) {
+    return [=] {
+      combine_bytes(out.data<uint8_t>(), out.numel(), function, self.data<uint8_t>(),
+                    others.template data<uint8_t>()...);
+    };
+  }
   DType dtype = result_type({self, others...});
   return map_in<kAny>(dtype == DType::Bool ? DType::Float32 : dtype, {out}, function, self,
                       others...);

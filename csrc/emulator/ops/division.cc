@@ -8,13 +8,20 @@ constexpr auto truncated_rest = [](auto x, auto y) {
   if constexpr (std::is_integral_v<decltype(x)>) {
     return y == 0 || y == -1 ? 0 : x % y;
   } else {
+    if constexpr (std::is_same_v<decltype(x), float>) {
+      // In float64, a quotient this small truncates correctly and its product is exact.
+      double quotient = double(x) / y;
+      if (std::abs(quotient) < 0x1p28 && std::abs(y) < INFINITY) {
+        return std::copysign(float(x - double(int32_t(quotient)) * y), x);
+      }
+    }
     return std::fmod(x, y);
   }
 };
 
 constexpr auto floored_rest = [](auto x, auto y) {
   auto rest = truncated_rest(x, y);
-  return rest != 0 && (rest < 0) != (y < 0) ? rest + y : rest;
+  return (rest != 0) & ((rest < 0) != (y < 0)) ? rest + y : rest;
 };
 
 constexpr auto floored_quotient = [](auto x, auto y) {

@@ -17,6 +17,7 @@ class TestComparison(ReferenceTest):
         *(Check(f"{name}Scalar", getattr(torch, name.lower()), X, 1) for name in RELATIONS),
         Check("GtScalar", lambda x, y: x.double() > y, torch.tensor([100.3]), 100.3),
         Check("LogicalAnd", torch.logical_and, X, ROW),
+        Check("LogicalAnd", torch.logical_and, MASK, MASK, dtypes=[torch.bool]),
         Check("LogicalOr", torch.logical_or, X, ROW),
         Check("LogicalNot", torch.logical_not, X),
         Check("SWhere", torch.where, MASK, X, ROW, dtypes=[torch.float32, torch.int64, torch.bool]),
