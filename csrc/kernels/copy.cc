@@ -35,8 +35,8 @@ void fill_output(const Output& out, const Scalar& value) {
   }
 }
 
-void full_kernel(const Ints& shape, const Scalar& value, DType, Output out) {
-  fill_output(out.resize(shape), value);
+void full_kernel(const Ints& shape, const Scalar& value, DType dtype, Output out) {
+  fill_output(out.resize(shape).retype(dtype), value);
 }
 
 void full_like(const Tensor&, const Scalar& value, DType, Output out) { fill(out.alloc(), value); }

@@ -23,7 +23,14 @@ class HardLabels {
   Tensor pick(const Tensor& x) const {
     return aclnn::Gather(x, axis_, index_, empty(index_.shape, x.dtype));
   }
-  // The reverse: `values` at those entries, added to zeros or to the temporary `base`.
+  // The entry of each position's class in a vector over the classes, or ones if that is absent.
+  Tensor look_up(const Tensor& table, DType dtype) const {
+    if (!table) return full(index_.shape, 1, dtype);
+    Tensor found = empty({index_.numel()}, table.dtype);
+    return cast(aclnn::IndexSelect(table, 0, index_.reshape({-1}), found), dtype)
+        .view(index_.shape);
+  }
+  // The reverse of pick: `values` at those entries, added to zeros or to the temporary `base`.
   Tensor place(const Tensor& values, Tensor base = {}) const {
     if (!base) base = zeros(shape_, values.dtype);
     return aclnn::ScatterAdd(base, axis_, index_, values, base);
@@ -116,9 +123,100 @@ void with_softmax_grad(const Tensor& label, const Tensor& softmax, const Tensor&
   }
 }
 
+void cross_entropy(const Tensor& p, const Tensor& label, bool soft, int64_t ignore_index,
+                   Output out) {
+  out.assign(entropy(safe_log(widen(p)), label, soft, ignore_index, p.rank() - 1));
+}
+
+void cross_entropy_grad(const Tensor& p, const Tensor& label, const Tensor& dout, bool soft,
+                        int64_t ignore_index, Output dp) {
+  dp.assign(entropy_grad(p, label, dout, soft, ignore_index, p.rank() - 1));
+}
+
+// It keeps only the picked probabilities for its gradient.
+void cross_entropy2(const Tensor& p, const Tensor& label, int64_t ignore_index, Output out, Output,
+                    Output matched) {
+  HardLabels labels(label, p.shape, p.rank() - 1, ignore_index);
+  Tensor picked = labels.pick(p);
+  out.assign(labels.counted(-safe_log(widen(picked))));
+  matched.assign(labels.counted(picked));
+}
+
+void cross_entropy2_grad(const Tensor&, const Tensor& label, const Tensor& matched,
+                         const Tensor& dout, int64_t ignore_index, Output dp) {
+  HardLabels labels(label, dp.shape(), dp.shape().size() - 1, ignore_index);
+  dp.assign(labels.place(labels.counted(-(dout / matched))));
+}
+
+// The mean of nothing is 0 in Paddle, where aclnnNLLLoss gives NaN.
+Tensor divisor(const Tensor& total_weight) {
+  return masked_fill(total_weight, total_weight == 0, 1);
+}
+
+void nll_loss(const Tensor& x, const Tensor& label, const Tensor& weight, int64_t ignore_index,
+              const std::string& reduction, Output out, Output total_weight) {
+  HardLabels labels(label, x.shape, 1, ignore_index);
+  Tensor picked = widen(labels.pick(x));
+  Tensor weights = labels.counted(labels.look_up(weight, picked.dtype));
+  Tensor losses = labels.counted(-(picked * weights));
+  if (reduction == "none") {
+    fill(total_weight.alloc(), 0);
+    return out.assign(losses);
+  }
+  Tensor total = sum_to(weights, {}), sum = sum_to(losses, {});
+  out.assign(reduction == "mean" ? sum / divisor(total) : sum);
+  total_weight.assign(total);
+}
+
+void nll_loss_grad(const Tensor& x, const Tensor& label, const Tensor& weight,
+                   const Tensor& total_weight, const Tensor& dout, int64_t ignore_index,
+                   const std::string& reduction, Output dx) {
+  HardLabels labels(label, x.shape, 1, ignore_index);
+  Tensor scale = -widen(dout).reshape(reduction == "none" ? x.shape.with(1, 1) : Ints());
+  if (reduction == "mean") scale = scale / divisor(total_weight).reshape({});
+  dx.assign(labels.place(labels.counted(labels.look_up(weight, scale.dtype) * scale)));
+}
+
+// The logits are cosines. That of the label's angle t becomes cos(stretch t + shift) - drop.
+void margin_cross_entropy(const Tensor& logits, const Tensor& label, bool, int64_t, int64_t,
+                          int64_t ranks, double stretch, double shift, double drop, double scale,
+                          Output softmax, Output loss) {
+  require<Unsupported>(ranks == 1, "classes that are split over devices are not supported");
+  Tensor x = widen(logits);
+  HardLabels labels(label, x.shape, x.rank() - 1, -1);
+  Tensor cosine = labels.pick(x);
+  Tensor change = aclnn::Cos(aclnn::Acos(cosine) * stretch + shift) - drop - cosine;
+  Tensor log_p = aclnn::LogSoftmax(labels.place(change, clone(x)) * scale, -1);
+  loss.assign(-labels.pick(log_p));
+  softmax.assign(aclnn::Exp(log_p));
+}
+
+void margin_cross_entropy_grad(const Tensor& logits, const Tensor& label, const Tensor& softmax,
+                               const Tensor& dloss, bool, int64_t, int64_t, int64_t, double stretch,
+                               double shift, double, double scale, Output dlogits) {
+  HardLabels labels(label, logits.shape, logits.rank() - 1, -1);
+  Tensor factor = widen(dloss) * scale;
+  Tensor result = labels.place(-factor, softmax * factor);
+  if (stretch != 1 || shift != 0) {
+    Tensor angle = aclnn::Acos(widen(labels.pick(logits)));
+    Tensor slope = aclnn::Sin(angle * stretch + shift) * stretch / aclnn::Sin(angle);
+    result = labels.place(labels.pick(result) * (slope - 1), result);
+  }
+  dlogits.assign(result);
+}
+
 }  // namespace
 
 NPU_KERNEL(cross_entropy_with_softmax, with_softmax, kAllFloats);
-NPU_KERNEL(cross_entropy_with_softmax_grad, with_softmax_grad, kAllFloats);
+// The loss of bfloat16 logits is float32, and so is its gradient.
+NPU_KERNEL(cross_entropy_with_softmax_grad, with_softmax_grad, kAllFloats - DType::BFloat16);
+NPU_KERNEL(cross_entropy, cross_entropy, kAllFloats);
+NPU_KERNEL(cross_entropy_grad, cross_entropy_grad, kAllFloats);
+NPU_KERNEL(cross_entropy2, cross_entropy2, kAllFloats);
+NPU_KERNEL(cross_entropy_grad2, cross_entropy2_grad, kAllFloats);
+NPU_KERNEL(nll_loss, nll_loss, kAllFloats);
+NPU_KERNEL(nll_loss_grad, nll_loss_grad, kAllFloats);
+NPU_KERNEL(margin_cross_entropy, margin_cross_entropy, kAllFloats);
+NPU_KERNEL(margin_cross_entropy_grad, margin_cross_entropy_grad, kAllFloats);
 
 }  // namespace npu

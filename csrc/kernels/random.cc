@@ -22,14 +22,15 @@ void uniform_with_diagonal(double low, double high, int64_t seed, int64_t count,
   fill(values.view({-1}).slice(0, 0, last + 1, gap + 1), value);
 }
 
-void uniform(const Ints& shape, DType, const Scalar& low, const Scalar& high, int64_t seed,
+void uniform(const Ints& shape, DType dtype, const Scalar& low, const Scalar& high, int64_t seed,
              Output out) {
-  Random(seed).uniform(out.resize(shape).alloc(), low.real(), high.real());
+  Random(seed).uniform(out.resize(shape).retype(dtype).alloc(), low.real(), high.real());
 }
 
-void uniform_raw(const Ints& shape, DType, const Scalar& low, const Scalar& high, int64_t seed,
-                 int64_t count, int64_t gap, double value, Output out) {
-  uniform_with_diagonal(low.real(), high.real(), seed, count, gap, value, out.resize(shape));
+void uniform_raw(const Ints& shape, DType dtype, const Scalar& low, const Scalar& high,
+                 int64_t seed, int64_t count, int64_t gap, double value, Output out) {
+  uniform_with_diagonal(low.real(), high.real(), seed, count, gap, value,
+                        out.resize(shape).retype(dtype));
 }
 
 void uniform_inplace(const Tensor&, double low, double high, int64_t seed, int64_t count,
@@ -39,13 +40,14 @@ void uniform_inplace(const Tensor&, double low, double high, int64_t seed, int64
 
 void uniform_like_batch(const Tensor& x, const Ints& shape, int64_t from_axis, int64_t to_axis,
                         double low, double high, int64_t seed, int64_t count, int64_t gap,
-                        double value, DType, Output out) {
-  out.resize(shape.with(wrap_axis(to_axis, shape.size()), x.size(from_axis)));
+                        double value, DType dtype, Output out) {
+  out.resize(shape.with(wrap_axis(to_axis, shape.size()), x.size(from_axis))).retype(dtype);
   uniform_with_diagonal(low, high, seed, count, gap, value, out);
 }
 
-void gaussian(const Ints& shape, double mean, double deviation, int64_t seed, DType, Output out) {
-  Random(seed).normal(out.resize(shape).alloc(), mean, deviation);
+void gaussian(const Ints& shape, double mean, double deviation, int64_t seed, DType dtype,
+              Output out) {
+  Random(seed).normal(out.resize(shape).retype(dtype).alloc(), mean, deviation);
 }
 
 void gaussian_inplace(const Tensor&, double mean, double deviation, int64_t seed, Output out) {
@@ -54,9 +56,9 @@ void gaussian_inplace(const Tensor&, double mean, double deviation, int64_t seed
 
 // By the inverse of the distribution function.
 void truncated_gaussian(const Ints& shape, double mean, double deviation, int64_t seed, double low,
-                        double high, DType, Output out) {
+                        double high, DType dtype, Output out) {
   auto level = [&](double x) { return std::erf((x - mean) / deviation * M_SQRT1_2); };
-  Tensor result = out.resize(shape).alloc();
+  Tensor result = out.resize(shape).retype(dtype).alloc();
   if (deviation == 0) return void(fill(result, std::min(std::max(mean, low), high)));
   // At -1 the inverse is infinite.
   double first = std::max(level(low), -1 + 0x1p-24);
@@ -65,15 +67,17 @@ void truncated_gaussian(const Ints& shape, double mean, double deviation, int64_
   out.assign(aclnn::Clamp(standard * (deviation * M_SQRT2) + mean, low, high));
 }
 
-void randint(int64_t low, int64_t high, const Ints& shape, DType, Output out) {
-  Random().integers(out.resize(shape).alloc(), low, high);
+void randint(int64_t low, int64_t high, const Ints& shape, DType dtype, Output out) {
+  Random().integers(out.resize(shape).retype(dtype).alloc(), low, high);
 }
 
 void random_kernel(const Tensor&, int64_t low, int64_t high, Output out) {
   Random().integers(out.alloc(), low, high);
 }
 
-void randperm(int64_t n, DType, Output out) { Random().permutation(out.resize({n}).alloc()); }
+void randperm(int64_t n, DType dtype, Output out) {
+  Random().permutation(out.resize({n}).retype(dtype).alloc());
+}
 
 // aclnnBernoulliTensor would run on the AI CPU.
 void bernoulli(const Tensor& x, Output out) {
@@ -95,6 +99,31 @@ void multinomial(const Tensor& x, const Scalar& samples, bool replacement, Outpu
 
 void exponential(const Tensor&, double rate, Output out) {
   Random().exponential(out.alloc(), rate);
+}
+
+// Logarithms of gamma variates, by Marsaglia and Tsang's rejection method. Each candidate passes
+// with probability 0.95 or more, so that all of them fail less than once in 10**13.
+Tensor log_gamma_variates(const Tensor& shapes) {
+  constexpr int64_t kCandidates = 10;
+  Random random;
+  Tensor alpha = widen(shapes).reshape({1, shapes.numel()});
+  auto candidates = [&] { return empty({kCandidates, alpha.numel()}, alpha.dtype); };
+  Tensor d = alpha + 2.0 / 3, z = random.normal(candidates(), 0, 1);
+  Tensor log_v = aclnn::Log1p(z / aclnn::Sqrt(d * 9)) * 3;
+  Tensor bound = d * (aclnn::Exp(log_v) - 1 - log_v) - z * z * 0.5;
+  Tensor passes = cast(random.exponential(candidates(), 1) > bound, DType::Float32);
+  Tensor first = aclnn::ArgMax(passes, 0, true, empty(alpha.shape, DType::Int64));
+  // That is a variate for alpha + 1. A uniform number to the power 1 / alpha makes it alpha's.
+  Tensor boosted = aclnn::Gather(log_v, 0, first, empty_like(alpha)) + aclnn::Log(d);
+  return (boosted - random.exponential(empty_like(alpha), 1) / alpha).view(shapes.shape);
+}
+
+void standard_gamma(const Tensor& alpha, Output out) {
+  out.assign(aclnn::Exp(log_gamma_variates(alpha)));
+}
+
+void dirichlet(const Tensor& alpha, Output out) {
+  out.assign(aclnn::Softmax(log_gamma_variates(alpha), -1));
 }
 
 void rrelu(const Tensor& x, double low, double high, bool is_test, Output out, Output noise) {
@@ -152,6 +181,8 @@ NPU_KERNEL(randperm, randperm, kAllFloats | kIndices);
 NPU_KERNEL(bernoulli, bernoulli, kAllFloats);
 NPU_KERNEL(multinomial, multinomial, kAllFloats);
 NPU_KERNEL(exponential, exponential, kAllFloats);
+NPU_KERNEL(standard_gamma, standard_gamma, kAllFloats);
+NPU_KERNEL(dirichlet, dirichlet, kAllFloats);
 NPU_KERNEL(poisson_grad, zero_gradient<>, kAllFloats);
 NPU_KERNEL(rrelu, rrelu, kAllFloats);
 NPU_KERNEL(rrelu_grad, rrelu_grad, kAllFloats);

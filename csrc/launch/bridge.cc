@@ -2,6 +2,7 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <map>
 #include <mutex>
 #include <set>
 
@@ -55,21 +56,12 @@ paddle::small_vector<Pointer> mirror_each(Slot slot, const Raw& raw, Mirror mirr
   return mirrored;
 }
 
-}  // namespace
-
-bool has_host_kernel(const char* kernel, phi::DataType dtype) {
-  return find_cpu_kernel(kernel, dtype) ||
-         (is_half(from_paddle(dtype)) && find_cpu_kernel(kernel, phi::DataType::FLOAT32));
-}
-
-void run_on_host(Call& call, const std::string& reason) {
+void run_cpu_kernel(Call& call, bool mirrors_inputs, bool mirrors_outputs, bool may_widen) {
   phi::DataType dtype = call.paddle_dtype();
-  refuse_in_capture(call.device(), call.stream(), "a kernel that runs on the CPU");
-  report(call.kernel(), dtype, reason);
   call.moves_bytes = true;
   const phi::Kernel* kernel = find_cpu_kernel(call.kernel(), dtype);
-  bool widen = !kernel;
-  if (widen) kernel = find_cpu_kernel(call.kernel(), phi::DataType::FLOAT32);
+  bool widen = !kernel && may_widen;
+  if (!kernel) kernel = find_cpu_kernel(call.kernel(), phi::DataType::FLOAT32);
 
   phi::DeviceContext* cpu = phi::DeviceContextPool::Instance().Get(phi::CPUPlace());
   phi::KernelContext context(cpu);
@@ -78,11 +70,15 @@ void run_on_host(Call& call, const std::string& reason) {
     Slot slot = call.slots()[i];
     const Raw& raw = call.raw(i);
     if (is_input(slot)) {
-      context.EmplaceBackInputs(mirror_each<const phi::TensorBase*>(
-          slot, raw, [&](const phi::TensorBase* tensor) { return mirror.input(tensor); }));
+      context.EmplaceBackInputs(
+          mirror_each<const phi::TensorBase*>(slot, raw, [&](const phi::TensorBase* tensor) {
+            return mirrors_inputs ? mirror.input(tensor) : tensor;
+          }));
     } else if (is_output(slot)) {
-      context.EmplaceBackOutputs(mirror_each<phi::TensorBase*>(
-          slot, raw, [&](phi::TensorBase* tensor) { return mirror.output(tensor); }));
+      context.EmplaceBackOutputs(
+          mirror_each<phi::TensorBase*>(slot, raw, [&](phi::TensorBase* tensor) {
+            return mirrors_outputs ? mirror.output(tensor) : tensor;
+          }));
     } else if (slot == Slot::DataType) {
       context.EmplaceBackAttr(mirror.host_type(*static_cast<const phi::DataType*>(raw.data)));
     } else {
@@ -91,6 +87,55 @@ void run_on_host(Call& call, const std::string& reason) {
   }
   (*kernel)(&context);
   mirror.write_back();
+}
+
+}  // namespace
+
+bool has_host_kernel(const char* kernel, phi::DataType dtype) {
+  return find_cpu_kernel(kernel, dtype) ||
+         (is_half(from_paddle(dtype)) && find_cpu_kernel(kernel, phi::DataType::FLOAT32));
+}
+
+void run_on_host(Call& call, const std::string& reason) {
+  refuse_in_capture(call.device(), call.stream(), "a kernel that runs on the CPU");
+  report(call.kernel(), call.paddle_dtype(), reason);
+  run_cpu_kernel(call, true, true, true);
+}
+
+const Errand* find_errand(const std::string& kernel) {
+  static constexpr Errand kPasses = {false, false, false}, kDescribes = {false, false, true};
+  static constexpr Errand kReads = {true, false, true}, kLoads = {false, true, false};
+  static const std::map<std::string, const Errand*> errands = {
+      {"array_length", &kDescribes},
+      {"array_pop", &kPasses},
+      {"assert", &kReads},
+      {"create_array", &kPasses},
+      {"data", &kPasses},
+      {"depend", &kPasses},
+      {"fetch", &kReads},
+      {"fetch_array", &kReads},
+      {"load", &kLoads},
+      {"load_combine", &kLoads},
+      {"load_sr", &kLoads},
+      {"nop", &kPasses},
+      {"save", &kReads},
+      {"save_sr", &kReads},
+      {"seed", &kDescribes},
+      {"set", &kPasses},
+      {"shadow_output", &kPasses},
+      {"shape_broadcast", &kReads},
+      {"share_data", &kPasses},
+      {"share_data_sr", &kPasses},
+  };
+  auto found = errands.find(kernel);
+  return found == errands.end() ? nullptr : found->second;
+}
+
+void run_errand(Call& call, const Errand& errand) {
+  if (errand.mirrors_inputs || errand.mirrors_outputs) {
+    refuse_in_capture(call.device(), call.stream(), "a kernel that works on the host");
+  }
+  run_cpu_kernel(call, errand.mirrors_inputs, errand.mirrors_outputs, false);
 }
 
 }  // namespace npu

@@ -141,12 +141,13 @@ phi::TensorBase* HostMirror::output(phi::TensorBase* tensor) {
   return host;
 }
 
-void HostMirror::write_dense(DenseTensor& real, const DenseTensor& host) {
+void HostMirror::write_dense(DenseTensor& real, const DenseTensor& host, bool prefers_host) {
   bool narrow =
       widen_ && host.dtype() == phi::DataType::FLOAT32 && real.dtype() != phi::DataType::FLOAT32;
   phi::DataType half =
       is_half(from_paddle(real.dtype())) ? real.dtype() : Call::current().paddle_dtype();
-  bool stays_on_host = real.initialized() && real.place().GetType() == phi::AllocationType::CPU;
+  bool stays_on_host =
+      real.initialized() ? real.place().GetType() == phi::AllocationType::CPU : prefers_host;
   Output output(&real);
   output.resize(from_paddle(host.dims()));
   meta_of(real).dtype = narrow ? half : host.dtype();
@@ -164,8 +165,11 @@ void HostMirror::write_dense(DenseTensor& real, const DenseTensor& host) {
 
 void HostMirror::write_back() {
   for (auto [real, host] : outputs_) {
-    transfer(*real, *host,
-             [&](DenseTensor& to, const DenseTensor& from) { write_dense(to, from); });
+    // Paddle's autograd adds sparse gradients with CPU code, wherever they are.
+    bool prefers_host = as<phi::SelectedRows>(*real) && Call::current().is_gradient();
+    transfer(*real, *host, [&](DenseTensor& to, const DenseTensor& from) {
+      write_dense(to, from, prefers_host);
+    });
   }
 }
 

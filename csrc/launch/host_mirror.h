@@ -35,7 +35,7 @@ class HostMirror {
   std::unique_ptr<phi::TensorBase> mirror(const phi::TensorBase& real, bool with_values);
   phi::DenseTensor mirror_dense(const phi::DenseTensor& real, bool with_values);
   phi::DenseTensor converted(const phi::DenseTensor& host, phi::DataType dtype) const;
-  void write_dense(phi::DenseTensor& real, const phi::DenseTensor& host);
+  void write_dense(phi::DenseTensor& real, const phi::DenseTensor& host, bool prefers_host);
 
   const phi::DeviceContext& cpu_;
   bool widen_;

@@ -9,7 +9,9 @@
 #include "launch/kernel.h"
 #include "launch/kernel_context.h"
 #include "launch/thunks.h"
+#include "paddle/phi/backends/context_pool.h"
 #include "paddle/phi/core/custom_kernel.h"
+#include "paddle/phi/core/kernel_context.h"
 #include "runtime/capture.h"
 #include "runtime/export.h"
 #include "runtime/flags.h"
@@ -25,6 +27,7 @@ enum class Route : uint8_t { Unregistered, Native, Host, BuiltIn };
 struct Entry {
   Route route = Route::Unregistered;
   const NativeKernel* native = nullptr;
+  const Errand* errand = nullptr;
 };
 
 auto& native_kernels() {
@@ -91,8 +94,13 @@ phi::Kernel make_kernel(int index, const phi::KernelKeyMap& kernels, phi::Backen
   for (phi::TensorArgDef& input : def.input_defs()) {
     if (input.backend == phi::Backend::CPU) input.backend = npu;
   }
+  const Errand* errand = entries[index].errand;
+  bool results_on_host = errand && errand->results_on_host;
   for (phi::TensorArgDef& output : def.output_defs()) {
-    if (output.backend == phi::Backend::CPU) output.backend = npu;
+    if (output.backend == phi::Backend::CPU && !results_on_host) output.backend = npu;
+  }
+  for (phi::TensorArgDef& input : def.input_defs()) {
+    if (errand && errand->mirrors_inputs) input.backend = phi::Backend::ALL_BACKEND;
   }
   if (native) {
     for (int64_t i : native->inputs_anywhere) kernel.InputAt(i).backend = phi::Backend::ALL_BACKEND;
@@ -101,6 +109,19 @@ phi::Kernel make_kernel(int index, const phi::KernelKeyMap& kernels, phi::Backen
     }
     for (int64_t i : native->outputs_on_host) kernel.OutputAt(i).backend = phi::Backend::UNDEFINED;
   }
+  return kernel;
+}
+
+// The static executor uploads on a stream of its own, and a loop does not wait for that stream
+// before it reads the condition that its body yields.
+phi::Kernel finishing_on_side_streams(const phi::Kernel& upload) {
+  auto run = [upload](phi::KernelContext* context) {
+    upload(context);
+    const auto& device = context->GetDeviceContext<phi::DeviceContext>();
+    if (&device != phi::DeviceContextPool::Instance().Get(device.GetPlace())) device.Wait();
+  };
+  phi::Kernel kernel(run, upload.GetVariadicKernelFn<void*>());
+  *kernel.mutable_args_def() = upload.args_def();
   return kernel;
 }
 
@@ -119,7 +140,8 @@ void register_pair(int index, phi::Backend npu) {
     entry.route = Route::BuiltIn;
     return;
   } else if (has_host_kernel(pair.kernel, pair.dtype)) {
-    entry.route = Route::Host;
+    entry.errand = find_errand(pair.kernel);
+    entry.route = entry.errand ? Route::BuiltIn : Route::Host;
   } else {
     return;
   }
@@ -160,6 +182,10 @@ NativeKernel& add_native_kernel(const char* name, DTypes dtypes, void (*run)(Cal
 
 void register_kernels() {
   phi::Backend npu = paddle::experimental::StringToBackend("npu");
+  // The executor asks for this kernel as CUSTOM, so one for npu would not be found.
+  for (auto& [key, kernel] : phi::KernelFactory::Instance().kernels()["memcpy_h2d"]) {
+    if (key.backend() == phi::Backend::CUSTOM) kernel = finishing_on_side_streams(kernel);
+  }
   entries.resize(kPairCount);
   for (size_t index = 0; index < kPairCount; ++index) register_pair(index, npu);
 }
@@ -169,7 +195,9 @@ void dispatch(int index, const phi::DeviceContext& context, const Raw* arguments
   try {
     Call call(pair.kernel, pair.dtype, context, pair.slots, arguments);
     flags::refuse_paddle_nan_check();
-    run(call, pair, entries[index].native);
+    const Entry& entry = entries[index];
+    if (entry.errand) return run_errand(call, *entry.errand);
+    run(call, pair, entry.native);
     if (flags::kBlockingRun || flags::kCheckNanInf) check_finished_kernel(call);
   } catch (...) {
     rethrow_for_paddle(describe({pair.kernel, pair.dtype, 0, nullptr, nullptr}));

@@ -93,6 +93,19 @@ class TestDistributions(DistributionTest):
         for values in self.samples(lambda dtype: blank(dtype).exponential_(2.0)):
             self.assert_follows(values, lambda x: 1 - np.exp(-2 * x))
 
+    def test_gamma(self):
+        for alpha, cdf in (
+            (0.5, lambda x: 2 * normal_cdf(np.sqrt(2 * x)) - 1),
+            (2, lambda x: 1 - (1 + x) * np.exp(-x)),
+        ):
+            for values in self.samples(lambda x, a=alpha: paddle.standard_gamma(blank(x).fill_(a))):
+                self.assert_follows(values, cdf)
+
+    def test_dirichlet(self):
+        for values in self.samples(lambda x: _C_ops.dirichlet(paddle.ones([COUNT, 3], x))):
+            self.assert_follows(values[:, 0], lambda x: 1 - (1 - x) ** 2)
+            np.testing.assert_allclose(values.sum(1), 1, atol=0.01)
+
     def test_integers(self):
         for low in (0, -3):
             for values in (

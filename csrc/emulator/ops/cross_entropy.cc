@@ -1,5 +1,4 @@
 // Losses over classes.
-#include <cstring>
 #include <numeric>
 
 #include "emulator/engine/operator.h"
