@@ -119,12 +119,27 @@ void get_grad(const Tensor&, const Tensors& indices, const Tensor& dout, const I
   (accumulate ? add_at : put_at)(at.view, at.axis, at.indices, dout);
 }
 
+// out = x after `write`. A subscript's strides are those of x as it lies in memory, so where x is
+// a view, the writing is done in a copy with the same gaps.
+template <class Write>
+void update(const Tensor& x, const Output& out, Write write) {
+  Tensor result = out.alloc(), staged = result;
+  if (!x.is_contiguous() && !result.is(x)) {
+    staged = empty({x.span()}, x.dtype);
+    staged.shape = x.shape;
+    staged.strides = x.strides;
+  }
+  write(copy(staged, x));
+  copy(result, staged);
+}
+
 void put_tensor(const Tensor& x, const Tensors& indices, const Tensor& value, const Ints& shape,
                 const Ints& strides, const Ints& index_dims, const Ints& index_strides,
                 int64_t offset, Output out) {
-  Tensor result = copy(out.alloc(), x);
-  if (x.numel() == 0 || shape.product() == 0) return;
-  Selected(result, indices, {shape, strides, index_dims, index_strides, offset}).put(value);
+  update(x, out, [&](const Tensor& target) {
+    if (x.numel() == 0 || shape.product() == 0) return;
+    Selected(target, indices, {shape, strides, index_dims, index_strides, offset}).put(value);
+  });
 }
 
 void put_scalar(const Tensor& x, const Tensors& indices, const Scalar& value, const Ints& shape,
@@ -135,14 +150,17 @@ void put_scalar(const Tensor& x, const Tensors& indices, const Scalar& value, co
                       index_strides, offset, out);
   }
   // A single mask comes expanded to the shape of the slices that it applies to.
-  Tensor slices = part_of(copy(out.alloc(), x), shape, strides, offset);
-  copy(slices, masked_fill(slices, indices[0], value));
+  update(x, out, [&](const Tensor& target) {
+    Tensor slices = part_of(target, shape, strides, offset);
+    copy(slices, masked_fill(slices, indices[0], value));
+  });
 }
 
 void put_scalar_grad(const Tensor&, const Tensors& indices, const Tensor& dout, const Ints& shape,
                      const Ints& strides, const Ints& index_dims, const Ints& index_strides,
                      int64_t offset, Output dx) {
-  if (dx) put_scalar(dout, indices, 0, shape, strides, index_dims, index_strides, offset, dx);
+  if (!dx) return;
+  put_scalar(contiguous(dout), indices, 0, shape, strides, index_dims, index_strides, offset, dx);
 }
 
 void put_tensor_grad(const Tensor& x, const Tensors& indices, const Tensor&, const Tensor& dout,

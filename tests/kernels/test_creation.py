@@ -35,6 +35,7 @@ class TestCreation(CaseTable):
         Case("arange_tensor", paddle.arange, [3, 1, 1, Case.DTYPE], dtypes=["float32", "int64"]),
         Case("range_tensor", lambda dtype: paddle.range(1, 7, 2, dtype=dtype), [Case.DTYPE]),
         Case("linspace", paddle.linspace, [-3, 10, 7, Case.DTYPE]),
+        Case("logspace", paddle.logspace, [0, 3, 7, 2, Case.DTYPE]),
         Case("eye", paddle.eye, [3, 4, Case.DTYPE]),
         Case(
             "full_with_tensor", lambda x: _C_ops.full_with_tensor(x, [2, 3], x.dtype), [Rand([1])]

@@ -129,6 +129,13 @@ class TestAlongAxis(MovementTable):
         paddle.put_along_axis(x, index, values, 0, broadcast=False).sum().backward()
         self.assertEqual(values.grad.tolist(), [1, 1, 0])
 
+    def test_values_at_negative_indices_have_gradients(self):
+        """The CPU reads before the start of the axis."""
+        values, index = paddle.to_tensor([1.0, 1.0], stop_gradient=False), paddle.to_tensor([-1, 0])
+        out = paddle.put_along_axis(paddle.zeros([3]), index, values, 0, "add")
+        out.backward(paddle.to_tensor([1.0, 2.0, 3.0]))
+        self.assertEqual(values.grad.tolist(), [3, 1])
+
     def test_integer_mean_rounds_down(self):
         x, index, values = map(paddle.to_tensor, ([1, -2], [1, 1], [-3, 0]))
         self.assertEqual(paddle.put_along_axis(x, index, values, 0, "mean").tolist(), [1, -2])
