@@ -153,6 +153,11 @@ class TestOptimizers(DeviceTest):
             with self.subTest(name):
                 self.compare(OPTIMIZERS[name], 2, shapes=[(n % 5 + 1,) for n in range(51)])
 
+    def test_a_single_parameter(self):
+        for name in ("lamb", "nadam", "radam", "adamax"):
+            with self.subTest(name):
+                self.compare(OPTIMIZERS[name], shapes=[(5,)])
+
     def test_a_parameter_larger_than_one_chunk(self):
         self.compare(OPTIMIZERS["adamw"], 2, shapes=[(3,), (2049, 2048), (3,)])
 

@@ -18,6 +18,11 @@ def descend(x, grad, rate):
     _C_ops.sgd_(x, rate, grad, None, False)
 
 
+def in_a_thread(function, *args):
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(function, *args).result()
+
+
 class TestHeldBack(DeviceTest):
     def setUp(self):
         self.rate, self.grad = paddle.ones([]), paddle.ones([4])
@@ -102,6 +107,8 @@ class TestHeldBack(DeviceTest):
             lambda: side.record_event().synchronize(),
             lambda: device.current_stream().wait_stream(side),
             lambda: (self.grad + self.grad, side.synchronize()),
+            lambda: (in_a_thread(paddle.sin, self.grad), side.synchronize()),
+            lambda: in_a_thread(side.synchronize),
         )
         for count, wait in enumerate(waits, 1):
             with device.stream_guard(side):
@@ -110,10 +117,9 @@ class TestHeldBack(DeviceTest):
             self.assert_all(-count)
 
     def test_another_thread_sees_the_updates(self):
-        with ThreadPoolExecutor(1) as pool:
-            self.descend_all()
-            pool.submit(self.assert_all, -1).result()
-            pool.submit(self.descend_all).result()
+        self.descend_all()
+        in_a_thread(self.assert_all, -1)
+        in_a_thread(self.descend_all)
         self.assert_all(-2)
 
     def test_threads_train_as_they_do_alone(self):

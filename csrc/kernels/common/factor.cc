@@ -7,8 +7,8 @@ namespace npu {
 Factor Factor::first_of_each(const Tensors& xs) {
   Tensors firsts;
   for (const Tensor& x : xs) firsts.push_back(x.narrow(0, 0, 1));
-  Tensor vector = empty({int64_t(xs.size())}, xs[0].dtype);
-  return {1, xs.size() == 1 ? copy(vector, firsts[0]) : aclnn::Cat(firsts, 0, vector)};
+  if (xs.size() == 1) return {1, firsts[0]};
+  return {1, aclnn::Cat(firsts, 0, empty({int64_t(xs.size())}, xs[0].dtype))};
 }
 
 Tensor Factor::tensor(DType dtype) const {

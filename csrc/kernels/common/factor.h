@@ -9,7 +9,7 @@ namespace npu {
 // for the whole list, or one for each of its tensors.
 struct Factor {
   Factor(double value = 1, const Tensor& on_device = {}) : number(value), vector(on_device) {}
-  // The first element of each of these vectors.
+  // The first element of each of these vectors. For a single one it is a view.
   static Factor first_of_each(const Tensors& xs);
 
   bool is_per_tensor() const { return vector && vector.numel() > 1; }
