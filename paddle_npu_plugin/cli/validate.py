@@ -10,6 +10,7 @@ import json
 import os
 import re
 import sys
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -165,6 +166,7 @@ def main(options: argparse.Namespace) -> int:
     if options.plot:
         check_plot(options.plot)
     os.environ.setdefault("PADDLE_NPU_FALLBACK", "allow")  # The table reports them.
+    warnings.filterwarnings("ignore", "When training, we now always track")  # From BatchNorm.
     require_device()
     if options.list:
         from paddle_npu_plugin import zoo

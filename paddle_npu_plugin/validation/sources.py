@@ -74,7 +74,8 @@ def from_factory(name: str, inputs: Sequence[NDArray[Any]]) -> zoo.Model:
             made = factory()
             return made if isinstance(made, tuple) else (made,)
 
-        layer, *extras = make()
+        with paddle.utils.unique_name.guard():
+            layer, *extras = make()
     if not isinstance(layer, paddle.nn.Layer):
         raise ValueError(f"{name} returned {type(layer).__name__}, not a paddle.nn.Layer")
     if not inputs and extras:

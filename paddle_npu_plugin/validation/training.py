@@ -39,7 +39,7 @@ class Subject:
         self.training = True
         with on_device("cpu"):
             paddle.seed(0)
-            layer = self._quieten(model.build())
+            layer = self._quieten(model.make())
             self.weights = {name: np.array(x.numpy()) for name, x in state_of(layer).items()}
             with paddle.no_grad():
                 first, second = (self.values(layer(*self.inputs())) for _ in range(2))
@@ -63,7 +63,7 @@ class Subject:
 
     def build(self, settings: Settings, noise: float = 0.0) -> paddle.nn.Layer:
         """On the current device. `noise` moves each weight by up to that fraction."""
-        layer = self._quieten(self.model.build())
+        layer = self._quieten(self.model.make())
         rng = np.random.default_rng(0)
         for name, tensor in state_of(layer).items():
             weight = self.weights[name]

@@ -53,3 +53,8 @@ class Model:
     build: Callable[[], paddle.nn.Layer]
     inputs: Sequence[NDArray[Any]]
     loss: Loss = regression_loss
+
+    def make(self) -> paddle.nn.Layer:
+        """In a scope of its own, since a model may give its parameters fixed names."""
+        with paddle.utils.unique_name.guard():
+            return self.build()

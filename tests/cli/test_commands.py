@@ -36,7 +36,8 @@ MODELS = """
 
     def bare(middle=nn.Dropout):
         print("building")
-        return nn.Sequential(nn.Linear(4, 8), nn.Sequential(nn.Tanh(), middle()), nn.Linear(8, 2))
+        first = nn.Linear(4, 8, paddle.ParamAttr(name="a fixed name"))
+        return nn.Sequential(first, nn.Sequential(nn.Tanh(), middle()), nn.Linear(8, 2))
 
     X = np.arange(16, dtype="float32").reshape(4, 4) / 16
     right = lambda: (bare(), [X])
