@@ -22,13 +22,13 @@ class Product {
   }
   Tensor x_gradient(const Tensor& dout, const Tensor& y) const {
     if (!dout || !y) return {};
-    return transpose_x_ ? matmul_to(right(y), transposed(result(dout)), x_shape_)
-                        : matmul_to(result(dout), transposed(right(y)), x_shape_);
+    return transpose_x_ ? matmul_to(conj(right(y)), transposed(result(dout)), x_shape_)
+                        : matmul_to(result(dout), adjoint(right(y)), x_shape_);
   }
   Tensor y_gradient(const Tensor& x, const Tensor& dout) const {
     if (!x || !dout) return {};
-    return transpose_y_ ? matmul_to(transposed(result(dout)), left(x), y_shape_)
-                        : matmul_to(transposed(left(x)), result(dout), y_shape_);
+    return transpose_y_ ? matmul_to(transposed(result(dout)), conj(left(x)), y_shape_)
+                        : matmul_to(adjoint(left(x)), result(dout), y_shape_);
   }
 
  private:
@@ -100,12 +100,13 @@ Tensor scaled(const Tensor& x, double factor) { return factor == 1 ? x : x * fac
 
 void legacy_matmul(const Tensor& x, const Tensor& y, bool transpose_x, bool transpose_y,
                    double alpha, Output out) {
-  out.assign(scaled(Product(x, y, transpose_x, transpose_y)(x, y), alpha));
+  out.retype(x.dtype).assign(scaled(Product(x, y, transpose_x, transpose_y)(x, y), alpha));
 }
 
 void legacy_matmul_grad(const Tensor& x, const Tensor& y, const Tensor& dout, bool transpose_x,
                         bool transpose_y, double alpha, Output dx, Output dy) {
-  matmul_grad(x, y, scaled(dout, alpha), transpose_x, transpose_y, dx, dy);
+  matmul_grad(x, y, scaled(dout, alpha), transpose_x, transpose_y, dx.retype(x.dtype),
+              dy.retype(y.dtype));
 }
 
 void flattened(const Tensor& x, const Tensor& y, int64_t x_axes, int64_t y_axes, Output out) {
@@ -115,13 +116,6 @@ void flattened(const Tensor& x, const Tensor& y, int64_t x_axes, int64_t y_axes,
 void flattened_grad(const Tensor& x, const Tensor& y, const Tensor& dout, int64_t x_axes,
                     int64_t y_axes, Output dx, Output dy) {
   plain_grad(as_rows(x, x_axes), as_rows(y, y_axes), dout, dx, dy);
-}
-
-void flattened_double_grad(const Tensor& x, const Tensor& y, const Tensor& dout, const Tensor& ddx,
-                           const Tensor& ddy, int64_t x_axes, int64_t y_axes, Output dx, Output dy,
-                           Output ddout) {
-  matmul_double_grad(as_rows(x, x_axes), as_rows(y, y_axes), dout, ddx ? as_rows(ddx, x_axes) : ddx,
-                     ddy ? as_rows(ddy, y_axes) : ddy, false, false, dx, dy, ddout);
 }
 
 // addmm and baddbmm. In place, `out` is the input, which CANN allows.
@@ -154,24 +148,23 @@ void linear_v2_grad(const Tensor& x, const Tensor& weight, const Tensor& bias, c
 
 }  // namespace
 
-NPU_KERNEL(matmul, matmul_kernel, kFloats);
-NPU_KERNEL(matmul_grad, matmul_grad, kFloats);
-NPU_KERNEL(matmul_double_grad, matmul_double_grad, kFloats);
-NPU_KERNEL(matmul_triple_grad, matmul_triple_grad, kFloats);
-NPU_KERNEL(bmm, plain, kFloats);
-NPU_KERNEL(bmm_grad, plain_grad, kFloats);
-NPU_KERNEL(mv, plain, kFloats);
-NPU_KERNEL(mv_grad, plain_grad, kFloats);
-NPU_KERNEL(legacy_matmul, legacy_matmul, kFloats);
-NPU_KERNEL(legacy_matmul_grad, legacy_matmul_grad, kFloats);
-NPU_KERNEL(matmul_with_flatten, flattened, kFloats);
-NPU_KERNEL(matmul_with_flatten_grad, flattened_grad, kFloats);
-NPU_KERNEL(matmul_with_flatten_double_grad, flattened_double_grad, kFloats);
-NPU_KERNEL(addmm, add_product, kFloats);
-NPU_KERNEL(addmm_grad, add_product_grad, kFloats);
-NPU_KERNEL(baddbmm, add_product, kFloats);
-NPU_KERNEL(baddbmm_grad, add_product_grad, kFloats);
-NPU_KERNEL(linear_v2, linear_v2, kFloats);
-NPU_KERNEL(linear_v2_grad, linear_v2_grad, kFloats);
+NPU_KERNEL(matmul, matmul_kernel, kMatmulTypes);
+NPU_KERNEL(matmul_grad, matmul_grad, kMatmulTypes);
+NPU_KERNEL(matmul_double_grad, matmul_double_grad, kMatmulTypes);
+NPU_KERNEL(matmul_triple_grad, matmul_triple_grad, kMatmulTypes);
+NPU_KERNEL(bmm, plain, kMatmulTypes);
+NPU_KERNEL(bmm_grad, plain_grad, kMatmulTypes);
+NPU_KERNEL(mv, plain, kMatmulTypes);
+NPU_KERNEL(mv_grad, plain_grad, kMatmulTypes);
+NPU_KERNEL(legacy_matmul, legacy_matmul, kMatmulTypes);
+NPU_KERNEL(legacy_matmul_grad, legacy_matmul_grad, kMatmulTypes);
+NPU_KERNEL(matmul_with_flatten, flattened, kMatmulTypes);
+NPU_KERNEL(matmul_with_flatten_grad, flattened_grad, kMatmulTypes);
+NPU_KERNEL(addmm, add_product, kMatmulTypes);
+NPU_KERNEL(addmm_grad, add_product_grad, kMatmulTypes);
+NPU_KERNEL(baddbmm, add_product, kMatmulTypes);
+NPU_KERNEL(baddbmm_grad, add_product_grad, kMatmulTypes);
+NPU_KERNEL(linear_v2, linear_v2, kMatmulTypes);
+NPU_KERNEL(linear_v2_grad, linear_v2_grad, kMatmulTypes);
 
 }  // namespace npu

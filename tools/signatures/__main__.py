@@ -2,7 +2,8 @@
 
 Paddle calls kernels through a reinterpret_cast, and its headers omit some of them. The mangled
 name of each CPU kernel gives its exact signature. Kernels that have no CPU version are listed in
-device_only.txt, and take theirs from the wheel's headers.
+device_only.txt, and take theirs from the wheel's headers, or else from the exported C++ API
+function that calls them.
 """
 
 import ctypes
@@ -69,6 +70,16 @@ def declared(header: Path, function: str) -> list[str]:
     return [spell(re.sub(r"\w+(\s+UNUSED)?\s*$", "", part)) for part in split(parameters)]
 
 
+def exported(library: Path, function: str) -> list[str]:
+    """An API function passes its arguments on unchanged, and has a pointer for each output."""
+    symbols = subprocess.check_output(["nm", "-DC", "--defined-only", library], text=True)
+    match = re.search(rf"experimental::{function}\((.*Tensor\*.*)\)", symbols)
+    if not match:
+        raise LookupError(f"{library} does not export {function}")
+    parts = [spell(part).replace("Tensor", "DenseTensor") for part in split("," + match[1])]
+    return [part for part in parts if "*" not in part] + ["DenseTensor*"] * match[1].count("*")
+
+
 def main() -> None:
     os.environ["CUSTOM_DEVICE_ROOT"] = ""
     import paddle
@@ -84,7 +95,9 @@ def main() -> None:
         if line and not line.startswith("#"):
             name, header, function, *listed = line.split()
             try:
-                if name not in types:
+                if header == "api":
+                    types[name] = exported(root / "libs/libphi_core.so", function)
+                elif name not in types:
                     types[name] = declared(root / "include/paddle/phi/kernels" / header, function)
                 dtypes[name] |= set(listed)
             except (LookupError, FileNotFoundError) as error:

@@ -10,6 +10,7 @@ namespace {
 
 constexpr int8_t kKeepDType = 0;
 constexpr int64_t kMaxRank = 6;
+constexpr double kMaxPointwiseProducts = 1 << 20;
 
 Ints batch_of(const Tensor& a, const Tensor& b) {
   return broadcast_shapes(a.shape.slice(0, -2), b.shape.slice(0, -2));
@@ -30,6 +31,12 @@ Tensor flatten_batch(const Tensor& x, const Ints& batch) {
 
 }  // namespace
 
+void check_product_size(DType dtype, double multiplications) {
+  if (!kFloats.has(dtype) && multiplications > kMaxPointwiseProducts) {
+    fall_back("aclnn has no matrix product in ", dtype);
+  }
+}
+
 Tensor matmul(const Tensor& a, const Tensor& b, const Out& out) {
   require(a.rank() > 0 && b.rank() > 0, "matmul does not take 0-d tensors");
   DType dtype = promote(a.dtype, b.dtype);
@@ -45,8 +52,12 @@ Tensor matmul(const Tensor& a, const Tensor& b, const Out& out) {
   if (full_shape.size() > kMaxRank) {
     Ints batch = full_shape.slice(0, -2);
     matmul(flatten_batch(left, batch), flatten_batch(right, batch), result);
-  } else {
+  } else if (kFloats.has(dtype)) {
     aclnn::Matmul(left, right, result.view(full_shape), kKeepDType);
+  } else {
+    check_product_size(dtype, double(result.numel()) * double(left.size(-1)));
+    Tensor terms = left.unsqueeze(-1) * right.unsqueeze(-3);
+    aclnn::ReduceSum(terms, {terms.rank() - 2}, false, dtype, result.view(full_shape));
   }
   return result;
 }
@@ -71,7 +82,8 @@ Tensor addmm(const Tensor& addend, const Tensor& a, const Tensor& b, const Out& 
           " to a product of shape ", shape);
   // CANN takes factors within float's epsilon of 0 for 0.
   bool tiny = std::min(std::abs(beta), std::abs(alpha)) <= FLT_EPSILON;
-  if (tiny || a.size(-1) == 0 || a.dtype != b.dtype || a.dtype != addend.dtype) {
+  bool on_cube = kFloats.has(a.dtype) && a.dtype == b.dtype && a.dtype == addend.dtype;
+  if (tiny || !on_cube || a.size(-1) == 0) {
     aclnn::Add(addend * beta, matmul(a, b), alpha, result.view(shape));
   } else {
     Tensor self = addend.rank() ? addend : addend.unsqueeze(0);

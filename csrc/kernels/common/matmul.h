@@ -1,11 +1,20 @@
-// Matrix products in float32 and the half types, at full precision. A transposed view is free.
+// Matrix products, at full precision. A transposed view is free.
+//
+// The cube unit multiplies only float32 and the half types. Other dtypes are multiplied pointwise
+// and summed, which beats a trip to the host only for small products; larger ones fall back.
 #pragma once
 
-#include "launch/kernel.h"
+#include "kernels/common/complex.h"
 
 namespace npu {
 
+constexpr DTypes kMatmulTypes = kAllFloats | kComplexes | DType::Int32 | DType::Int64;
+
+// Falls back if a product in this dtype with so many multiplications would.
+void check_product_size(DType dtype, double multiplications);
+
 inline Tensor transposed(const Tensor& x) { return x.transpose(-1, -2); }
+inline Tensor adjoint(const Tensor& x) { return transposed(conj(x)); }
 
 // x as a matrix whose rows run over its first `axes` axes; a negative count is from the end.
 inline Tensor as_rows(const Tensor& x, int64_t axes = -1) {
