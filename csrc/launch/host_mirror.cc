@@ -167,7 +167,10 @@ void HostMirror::write_back() {
   for (auto [real, host] : outputs_) {
     // Paddle's autograd adds sparse gradients with CPU code, wherever they are.
     bool prefers_host = as<phi::SelectedRows>(*real) && Call::current().is_gradient();
+    // InferMeta gives a sparse tensor its dtype, but leaves that of its values float32.
+    phi::DataType declared = real->dtype();
     transfer(*real, *host, [&](DenseTensor& to, const DenseTensor& from) {
+      if (is_half(from_paddle(declared)) && !to.has_allocation()) meta_of(to).dtype = declared;
       write_dense(to, from, prefers_host);
     });
   }

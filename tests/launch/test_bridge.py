@@ -65,6 +65,14 @@ class TestArguments(BridgeTest):
             self.assertEqual((seen.fallbacks, y.dtype, y.place), (["poisson"], x.dtype, x.place))
             self.assertTrue(0 < y.astype("float32").mean().item() < 20)
 
+    def test_a_half_dtype_attribute_is_widened_too(self):
+        x = paddle.ones([2, 3], "bfloat16").to_sparse_coo(2)
+        with trace() as seen:
+            total = paddle._C_ops.sparse_sum(x, [1], paddle.bfloat16, False).to_dense()
+        self.assertEqual(x.dtype, paddle.bfloat16)
+        self.assertIn("sum_coo", seen.fallbacks)
+        self.assertEqual((total.dtype, total.astype("float32").tolist()), (x.dtype, [3, 3]))
+
     def test_a_list_of_inputs(self):
         xs = [draw(3, 3, dtype="float64", seed=i) for i in range(3)]
         self.check("multi_dot", paddle.linalg.multi_dot, xs, order=1)
