@@ -3,6 +3,7 @@ project(paddle_npu_plugin CXX)
 
 set(PADDLE_ROOT "" CACHE PATH "The paddle package to build against; by default the installed one")
 set(NPU_OUTPUT_ROOT ${PROJECT_SOURCE_DIR} CACHE PATH "The folder that holds the Python packages")
+set(NPU_SANITIZE "" CACHE STRING "Passed to -fsanitize=, such as address,undefined")
 option(NPU_WERROR "Treat warnings as errors" OFF)
 
 find_package(Python 3.10 REQUIRED COMPONENTS Interpreter)
@@ -25,6 +26,10 @@ set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
 add_compile_options(-Wall -Wextra -Wno-psabi -fno-semantic-interposition $<$<BOOL:${NPU_WERROR}>:-Werror>)
 # Paddle binds lazily, so an undefined symbol would end the process only when first called.
 add_link_options(LINKER:--no-undefined LINKER:--gc-sections LINKER:-Bsymbolic-functions)
+if(NPU_SANITIZE)
+  add_compile_options(-fsanitize=${NPU_SANITIZE} -fno-sanitize-recover=all -g1)
+  add_link_options(-fsanitize=${NPU_SANITIZE})
+endif()
 include_directories(csrc ${PROJECT_BINARY_DIR})
 
 function(glob variable)
