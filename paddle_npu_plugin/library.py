@@ -1,13 +1,26 @@
 """The plugin's shared library, as Paddle has loaded it."""
 
 import ctypes
+import importlib.util
 import json
 import os
 from collections import defaultdict
 from functools import cache
 from pathlib import Path
 
-PACKAGE = Path(__file__).resolve().parent
+
+def _built_package() -> Path:
+    """The package beside the shim that Paddle finds. In a checkout, that may not be this one."""
+    shim = Path(os.environ.get("CUSTOM_DEVICE_ROOT", ""), "libpaddle_npu.so")
+    paddle = importlib.util.find_spec("paddle")
+    if not shim.is_file() and paddle and paddle.origin:
+        shim = Path(paddle.origin).parents[1] / "paddle_custom_device" / shim.name
+    return (
+        shim.resolve().parents[1] / "paddle_npu_plugin" if shim.is_file() else Path(__file__).parent
+    )
+
+
+PACKAGE = _built_package()
 
 
 @cache

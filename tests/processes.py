@@ -4,13 +4,12 @@ import os
 import subprocess
 import sys
 import textwrap
-from pathlib import Path
 
-import paddle_npu_plugin
+from paddle_npu_plugin.library import PACKAGE
 
 # The folder that holds the package under test: site-packages, or a checkout built in place.
-PACKAGES = Path(paddle_npu_plugin.__file__).resolve().parent.parent
-EMULATOR = PACKAGES / "paddle_npu_plugin/emulator"
+PACKAGES = PACKAGE.parent
+EMULATOR = PACKAGE / "emulator"
 
 
 def run(*args, cwd=None, timeout=200, **variables):

@@ -2,6 +2,7 @@
 
 Modules run in parallel worker processes. On the emulator, all run in strict mode and the kernels'
 run again in fast mode. A whole run also checks that every native kernel was exercised.
+An opt-in module runs only when a pattern is its whole name.
 """
 
 import argparse
@@ -92,7 +93,8 @@ def main():
         log.addHandler(logging.FileHandler(options.report, "w"))
         doctor = processes.run("-m", "paddle_npu_plugin", "doctor")
         log.info(doctor.stdout)
-    paths = sorted((ROOT / "tests").rglob("test_*.py"))
+    found = sorted((ROOT / "tests").rglob("*.py"))
+    paths = [x for x in found if x.stem.startswith("test_") or x.stem in options.patterns]
     names = [".".join(path.relative_to(ROOT).with_suffix("").parts) for path in paths]
     names = [name for name in names if any(part in name for part in options.patterns or [""])]
     if not names:
