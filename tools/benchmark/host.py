@@ -1,7 +1,6 @@
 """Times the plugin's work on the host, with an emulator that computes nothing."""
 
 import gc
-import json
 import os
 import re
 import subprocess
@@ -63,11 +62,11 @@ def import_seconds() -> dict[str, float]:
     return dict(zip(SHAPES, map(min, zip(*pairs, strict=True)), strict=True))
 
 
-def main(options: Namespace) -> None:
+def main(options: Namespace) -> object:
     os.environ.update(timing.ENVIRONMENT, PADDLE_NPU_EMULATOR_MODE="dry")
     gc.disable()
     results = {
-        name: call_seconds(operation, options.seconds)
+        name: call_seconds(operation, 5 * options.seconds)
         for name, operation in operations(Framework("npu")).items()
         if re.search(options.match, name)
     }
@@ -83,5 +82,4 @@ def main(options: Namespace) -> None:
         row = results["import"] = import_seconds()
         added = row["npu"] - row["cpu"]
         console.print(f"The plugin adds {added * 1e3:.0f} ms to an import of {row['cpu']:.2f} s.")
-    if options.json:
-        options.json.write_text(json.dumps(results, indent=1))
+    return results

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 import re
 import warnings
@@ -43,7 +42,7 @@ def steady_step(name: str) -> Trace:
     return seen
 
 
-def main(options: Namespace) -> None:
+def main(options: Namespace) -> object:
     os.environ.update(timing.ENVIRONMENT, PADDLE_NPU_EMULATOR_MODE="dry")
     traces = {name: steady_step(name) for name in OFFICIAL if re.search(options.match, name)}
     console = Console(width=100)
@@ -58,6 +57,4 @@ def main(options: Namespace) -> None:
                 detail.add_row(operator, str(count))
             console.print(detail)
     console.print(summary)
-    if options.json:
-        totals = {name: seen.device_operations for name, seen in traces.items()}
-        options.json.write_text(json.dumps(totals, indent=1))
+    return {name: seen.device_operations for name, seen in traces.items()}

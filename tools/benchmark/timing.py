@@ -1,4 +1,7 @@
-"""Measures a suite on each back end: in a process of its own, on one thread, in CPU time."""
+"""Measures a suite on each back end: in a process of its own.
+
+One thread is timed in CPU time, which other programs disturb least, and several by the clock.
+"""
 
 import gc
 import importlib
@@ -6,19 +9,19 @@ import multiprocessing
 import os
 import re
 import time
+import warnings
 from collections import defaultdict
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
 from functools import cache
 from itertools import product
 
-from tools.benchmark.workload import Framework, Run, UnsupportedError, Workload
+from tools.benchmark.workload import Framework, Run, Workload
 
 BACKENDS = ("npu", "cpu", "torch")
 ENVIRONMENT = {
     "GLOG_minloglevel": "2",
     "OMP_NUM_THREADS": "1",
-    "MKL_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",
     "PADDLE_NPU_BACKEND": "emulator",
     "PADDLE_NPU_EMULATOR_MODE": "fast",
@@ -33,20 +36,24 @@ ENVIRONMENT = {
 BATCH_SECONDS = 1e-3
 LEAST_BATCHES = 2
 
-# Seconds per run, by group, workload and back end.
-Results = dict[str, dict[str, dict[str, float]]]
+LAUNCHES = "launches"
+# Seconds per run by back end, and the launches of a run on npu.
+Row = dict[str, float]
+# By group and workload.
+Results = dict[str, dict[str, Row]]
 load_framework = cache(Framework)
 
 
 def best_seconds(run: Run, framework: Framework, budget: float) -> float:
     """The time of one run in the fastest batch, after a run to warm up."""
+    clock = time.process_time if framework.threads == 1 else time.perf_counter
 
     def batch(runs: int) -> float:
-        start = time.process_time()
+        start = clock()
         for _ in range(runs):
             run()
         framework.synchronize()
-        return (time.process_time() - start) / runs
+        return (clock() - start) / runs
 
     runs = max(1, int(BATCH_SECONDS / max(batch(1), 1e-6)))
     samples: list[float] = []
@@ -60,34 +67,50 @@ def workloads(suite: str) -> list[Workload]:
     return found
 
 
-def measure(backend: str, suite: str, index: int, budget: float) -> float | None:
-    framework = load_framework(backend)
-    try:
-        run = workloads(suite)[index].prepare(framework)
-    except UnsupportedError:
-        return None
+def count_launches(run: Run) -> int:
+    from paddle_npu_plugin import trace
+
+    with trace() as seen:
+        run()
+    return len(seen.launches)
+
+
+def measure(backend: str, suite: str, index: int, budget: float) -> Row:
+    workload = workloads(suite)[index]
+    framework = load_framework(backend, workload.threads)
     gc.disable()
     try:
-        return best_seconds(run, framework, budget)
+        run = workload.prepare(framework)
+        row = {backend: best_seconds(run, framework, budget)}
+    except (RuntimeError, ValueError) as error:
+        if backend == "npu":
+            raise RuntimeError(f"{workload.group}/{workload.name} failed") from error
+        return {}  # A rival cannot run it, so the workload counts in none of its ratios.
     finally:
         gc.enable()
+    return row | {LAUNCHES: count_launches(run)} if backend == "npu" else row
+
+
+def use_threads(threads: int) -> None:
+    os.environ["PADDLE_NPU_EMULATOR_THREADS"] = str(threads)
+    warnings.simplefilter("ignore")
+
+
+def process(threads: int) -> ProcessPoolExecutor:
+    os.environ.update(ENVIRONMENT)
+    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), use_threads, (threads,))
 
 
 def compare(suite: str, match: str, budget: float, rounds: int) -> Results:
     """The back ends take turns at each workload, so that a busy spell slows them all alike."""
-    os.environ.update(ENVIRONMENT)
     results: Results = defaultdict(lambda: defaultdict(dict))
     chosen = [
         x for x in enumerate(workloads(suite)) if re.search(match, f"{x[1].group}/{x[1].name}")
     ]
     with ExitStack() as stack:
-        spawn = multiprocessing.get_context("spawn")
-        pools = {name: stack.enter_context(ProcessPoolExecutor(1, spawn)) for name in BACKENDS}
+        worker = cache(lambda backend, threads: stack.enter_context(process(threads)))
         for (index, workload), backend in product(chosen * rounds, BACKENDS):
-            seconds = (
-                pools[backend].submit(measure, backend, suite, index, budget / rounds).result()
-            )
+            job = worker(backend, workload.threads).submit(measure, backend, suite, index, budget)
             row = results[workload.group][workload.name]
-            if seconds is not None:
-                row[backend] = min(seconds, row.get(backend, seconds))
+            row.update({key: min(x, row.get(key, x)) for key, x in job.result().items()})
     return results

@@ -12,21 +12,18 @@ from numpy.typing import NDArray
 Run = Callable[[], object]
 
 
-class UnsupportedError(Exception):
-    """This back end cannot run the workload, which then counts in none of its ratios."""
-
-
 class Framework:
     """Paddle on "npu" or "cpu", or "torch", behind the few calls in which they differ."""
 
-    def __init__(self, backend: str) -> None:
-        self.backend, self.is_torch = backend, backend == "torch"
+    def __init__(self, backend: str, threads: int = 1) -> None:
+        self.backend, self.threads, self.is_torch = backend, threads, backend == "torch"
         self.api: Any = importlib.import_module("torch" if self.is_torch else "paddle")
         self.functional: Any = self.api.nn.functional
         if self.is_torch:
-            self.api.set_num_threads(1)
+            self.api.set_num_threads(threads)
         else:
             self.api.set_device(backend)
+            self.api.base.core.set_num_threads(threads)
 
     def tensor(self, values: NDArray[Any], dtype: str, *, gradient: bool = False) -> Any:
         if self.is_torch:
@@ -39,17 +36,15 @@ class Framework:
         return (self.api.autograd if self.is_torch else self.api).grad(output, inputs, seed)
 
     def forward_and_backward(self, function: Callable[..., Any], *inputs: Any) -> Run:
-        """Gradients go to the inputs that ask for them."""
-        leaves = [x for x in inputs if (x.requires_grad if self.is_torch else not x.stop_gradient)]
-        try:
-            result = function(*inputs)
-            seed = self.api.ones(list(result.shape), dtype=result.dtype)
-            self.grad(result, leaves, seed)
-        except (RuntimeError, NotImplementedError) as error:
-            if self.backend == "npu":
-                raise
-            raise UnsupportedError from error
+        """Gradients go to the inputs that ask for them, if the result has any."""
+        leaves, result = list(filter(self.has_gradient, inputs)), function(*inputs)
+        if not self.has_gradient(result) or not result.is_floating_point():
+            return lambda: function(*inputs)
+        seed = self.api.ones(list(result.shape), dtype=result.dtype)
         return lambda: self.grad(function(*inputs), leaves, seed)
+
+    def has_gradient(self, x: Any) -> bool:
+        return bool(x.requires_grad if self.is_torch else not x.stop_gradient)
 
     def synchronize(self) -> None:
         if self.backend == "npu":
@@ -63,3 +58,4 @@ class Workload:
     group: str
     name: str
     prepare: Callable[[Framework], Run]
+    threads: int = 1
