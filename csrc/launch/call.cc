@@ -4,6 +4,8 @@
 
 #include "launch/dense.h"
 #include "paddle/phi/backends/custom/custom_context.h"
+#include "paddle/phi/common/int_array.h"
+#include "paddle/phi/common/scalar.h"
 #include "paddle/phi/core/generator.h"
 #include "paddle/phi/core/tensor_array.h"
 #include "paddle/phi/core/tensor_utils.h"

@@ -6,7 +6,6 @@
 
 #include "cann/types/error.h"
 #include "paddle/common/enforce.h"
-#include "paddle/phi/core/memory/allocation/allocator.h"
 
 namespace npu {
 namespace {
@@ -14,6 +13,11 @@ namespace {
 std::mutex deferred_mutex;
 std::exception_ptr deferred;
 std::atomic<bool> has_deferred{false};
+
+// It becomes MemoryError. Its header needs glog's, which not every wheel has.
+bool is_paddle_bad_alloc(const std::exception& error) {
+  return std::string_view(typeid(error).name()) == "N6paddle6memory10allocation8BadAllocE";
+}
 
 }  // namespace
 
@@ -44,8 +48,6 @@ void rethrow_for_paddle(const std::string& context) {
     throw;
   } catch (const common::enforce::EnforceNotMet&) {
     throw;
-  } catch (const paddle::memory::allocation::BadAlloc&) {
-    throw;
   } catch (const std::bad_alloc&) {
     PADDLE_THROW(errors::ResourceExhausted("%s: out of host memory", context));
   } catch (const cann::InvalidArgument& error) {
@@ -56,6 +58,7 @@ void rethrow_for_paddle(const std::string& context) {
     }
     PADDLE_THROW(errors::Unavailable("%s: %s", context, error.what()));
   } catch (const std::exception& error) {
+    if (is_paddle_bad_alloc(error)) throw;
     PADDLE_THROW(errors::Unavailable("%s: %s", context, error.what()));
   }
 }
