@@ -58,7 +58,9 @@ void rethrow_for_paddle(const std::string& context) {
     }
     PADDLE_THROW(errors::Unavailable("%s: %s", context, error.what()));
   } catch (const std::exception& error) {
-    if (is_paddle_bad_alloc(error)) throw;
+    if (is_paddle_bad_alloc(error)) {
+      PADDLE_THROW(common::errors::ResourceExhausted("%s: %s", context, error.what()));
+    }
     PADDLE_THROW(errors::Unavailable("%s: %s", context, error.what()));
   }
 }
@@ -66,8 +68,6 @@ void rethrow_for_paddle(const std::string& context) {
 void rethrow_for_paddle_naming(const std::string& context) {
   try {
     rethrow_for_paddle(context);
-  } catch (const paddle::memory::allocation::BadAlloc& error) {
-    PADDLE_THROW(common::errors::ResourceExhausted("%s: %s", context, error.what()));
   } catch (common::enforce::EnforceNotMet& error) {
     std::string message = error.what();
     if (message.find(context) == std::string::npos) error.set_error_str(context + ": " + message);

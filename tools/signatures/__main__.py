@@ -88,8 +88,13 @@ def main() -> None:
     types: dict[str, list[str]] = {}
     dtypes: dict[str, set[str]] = defaultdict(set)
     for name, backend, layout, dtype, symbol in registry(root):
-        if backend == "CPU" and layout != "STRIDED" and "VariadicCompute(" in symbol:
-            types[name] = list(map(spell, split(symbol.rpartition("VariadicCompute(")[2][:-1])))
+        if layout == "STRIDED" or "VariadicCompute(" not in symbol:
+            continue
+        parameters = list(map(spell, split(symbol.rpartition("VariadicCompute(")[2][:-1])))
+        if backend == "CUSTOM":
+            types.setdefault(name, parameters)
+        elif backend == "CPU":
+            types[name] = parameters
             dtypes[name] |= {dtype, *HALVES} if dtype == "float32" else {dtype}
     for line in (HERE / "device_only.txt").read_text().splitlines():
         if line and not line.startswith("#"):
@@ -104,7 +109,7 @@ def main() -> None:
                 print(f"{name} is left out: {error}")
     lines = [
         f"{name} {','.join(sorted(dtypes[name]))} {' '.join(types[name])}\n"
-        for name in sorted(types)
+        for name in sorted(dtypes)
         if all(part in TYPES for part in types[name])
     ]
     (DIRECTORY / f"paddle-{paddle.__version__}.txt").write_text("".join(lines))
