@@ -96,6 +96,8 @@ def main() -> None:
         elif backend == "CPU":
             types[name] = parameters
             dtypes[name] |= {dtype, *HALVES} if dtype == "float32" else {dtype}
+    # Paddle fails at import if a kernel has a dtype that none of its own has.
+    known = set().union(*dtypes.values())
     for line in (HERE / "device_only.txt").read_text().splitlines():
         if line and not line.startswith("#"):
             name, header, function, *listed = line.split()
@@ -104,7 +106,7 @@ def main() -> None:
                     types[name] = exported(root / "libs/libphi_core.so", function)
                 elif name not in types:
                     types[name] = declared(root / "include/paddle/phi/kernels" / header, function)
-                dtypes[name] |= set(listed)
+                dtypes[name] |= known.intersection(listed)
             except (LookupError, FileNotFoundError) as error:
                 print(f"{name} is left out: {error}")
     lines = [
