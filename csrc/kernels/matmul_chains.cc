@@ -6,6 +6,7 @@ namespace npu {
 namespace {
 
 void dot(const Tensor& x, const Tensor& y, Output out) {
+  if (x.numel() == 0 || y.numel() == 0) return void(fill(out.alloc(), 0));
   require(x.shape == y.shape, "dot needs equal shapes, not ", x.shape, " and ", y.shape);
   out.assign(sum_over(widen(x) * widen(y), wrap_axes({-1}, x.rank())));
 }

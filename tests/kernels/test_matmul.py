@@ -5,7 +5,11 @@ from paddle_npu_plugin.testing import Case, CaseTable, Rand
 
 
 def by_definition(x, y):
-    return (x.unsqueeze(-1) * y.unsqueeze(-3)).sum(-2)
+    return (x.unsqueeze(-1) * y.unsqueeze(-3)).sum(-2).astype(x.dtype)
+
+
+def in_numpy(x, y):
+    return paddle.to_tensor(x.numpy() @ y.numpy())
 
 
 def product(x, y, *transposes, **options):
@@ -21,7 +25,7 @@ class TestMatmul(CaseTable):
         product([4], [4]),
         product([4], [2, 4, 3], order=1),
         product([2, 3, 4], [4], order=1),
-        product([2, 1, 1, 2, 1, 3, 4], [2, 4, 2], order=0, views=False),
+        product([2, 1, 1, 2, 1, 3, 4], [2, 4, 2], order=0, views=False, reference=in_numpy),
         product([3, 0], [0, 2], order=1),
         product([0, 3, 4], [4, 2], order=1),
         Case("bmm", paddle.bmm, [Rand([2, 3, 4]), Rand([2, 4, 5])]),
