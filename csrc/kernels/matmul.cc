@@ -1,4 +1,4 @@
-// The product of two tensors in each of Paddle's spellings, with gradients of every order.
+// The product of two tensors in each of Paddle's spellings, with its gradients.
 #include "kernels/common/matmul.h"
 
 #include "kernels/common/arithmetic.h"
@@ -77,18 +77,6 @@ void matmul_double_grad(const Tensor& x, const Tensor& y, const Tensor& dout, co
   if (ddout) assign_sum(ddout, product(ddx, y), product(x, ddy));
 }
 
-void matmul_triple_grad(const Tensor& x, const Tensor& y, const Tensor& dout, const Tensor& ddx,
-                        const Tensor& ddy, const Tensor& d_dx, const Tensor& d_dy,
-                        const Tensor& d_ddout, bool transpose_x, bool transpose_y, Output d_x,
-                        Output d_y, Output d_dout, Output d_ddx, Output d_ddy) {
-  Product product(x, y, transpose_x, transpose_y);
-  if (d_x) assign_sum(d_x, product.x_gradient(d_ddout, ddy));
-  if (d_y) assign_sum(d_y, product.y_gradient(ddx, d_ddout));
-  if (d_dout) assign_sum(d_dout, product(d_dx, ddy), product(ddx, d_dy));
-  if (d_ddx) assign_sum(d_ddx, product.x_gradient(dout, d_dy), product.x_gradient(d_ddout, y));
-  if (d_ddy) assign_sum(d_ddy, product.y_gradient(d_dx, dout), product.y_gradient(x, d_ddout));
-}
-
 // bmm and mv.
 void plain(const Tensor& x, const Tensor& y, Output out) { matmul(x, y, out); }
 
@@ -150,8 +138,7 @@ void linear_v2_grad(const Tensor& x, const Tensor& weight, const Tensor& bias, c
 
 NPU_KERNEL(matmul, matmul_kernel, kMatmulTypes);
 NPU_KERNEL(matmul_grad, matmul_grad, kMatmulTypes);
-NPU_KERNEL(matmul_double_grad, matmul_double_grad, kMatmulTypes);
-NPU_KERNEL(matmul_triple_grad, matmul_triple_grad, kMatmulTypes);
+NPU_KERNEL(matmul_double_grad, matmul_double_grad, kAllFloats);
 NPU_KERNEL(bmm, plain, kMatmulTypes);
 NPU_KERNEL(bmm_grad, plain_grad, kMatmulTypes);
 NPU_KERNEL(mv, plain, kMatmulTypes);

@@ -136,7 +136,7 @@ void squared_mat_sub(const Tensor& x, const Tensor& y, double scale, Output x_sq
 }  // namespace
 
 NPU_KERNEL(dot, dot, kMatmulTypes);
-NPU_KERNEL(dot_grad, dot_grad, kMatmulTypes);
+NPU_KERNEL(dot_grad, dot_grad, kAllFloats | kComplexes);
 NPU_KERNEL(multi_dot, multi_dot, kAllFloats);
 NPU_KERNEL(multi_dot_grad, multi_dot_grad, kAllFloats);
 NPU_KERNEL(bilinear, bilinear, kAllFloats);

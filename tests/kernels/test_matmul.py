@@ -1,7 +1,10 @@
+from functools import partial
+
 import paddle
 from paddle import _C_ops
 
 from paddle_npu_plugin.testing import Case, CaseTable, Rand
+from paddle_npu_plugin.testing.values import assert_close
 
 
 def by_definition(x, y):
@@ -10,6 +13,16 @@ def by_definition(x, y):
 
 def in_numpy(x, y):
     return paddle.to_tensor(x.numpy() @ y.numpy())
+
+
+def second_order(x, y):
+    """Eager mode composes this from first-order ops; only a static program reaches the kernel."""
+    x.stop_gradient = y.stop_gradient = False
+    grad = partial(paddle.grad, create_graph=True)
+    grad = grad if paddle.in_dynamic_mode() else paddle.static.gradients
+    out = paddle.matmul(x, y, transpose_y=True)
+    dx, dy = grad(out * out, [x, y])
+    return grad([dx, dy], [x, y])
 
 
 def product(x, y, *transposes, **options):
@@ -38,3 +51,12 @@ class TestMatmul(CaseTable):
         Case("linear_v2", _C_ops.linear_v2, [Rand([2, 3, 4]), Rand([4, 5]), Rand([5]), False]),
         Case("linear_v2", _C_ops.linear_v2, [Rand([3, 4]), Rand([5, 4]), Rand([5]), True]),
     ]
+
+    def test_second_order_in_a_static_program(self):
+        case = Case("matmul", second_order, [Rand([3, 4], 0, 1), Rand([5, 4], 0, 1)])
+        for dtype in "float32", "float64", "float16", "bfloat16":
+            call = case.invocation(dtype)
+            with self.subTest(dtype=dtype), self.on_device_only() as seen:
+                (got,) = call.static("npu")
+                self.assertIn(("matmul_double_grad", dtype), seen.kernels)
+                assert_close(got, call.widened().eager("cpu")[0], precision=dtype, label=dtype)
