@@ -19,23 +19,47 @@ Tensor sigmoid(const Tensor& x) {
 Tensor without_ignored(Tensor values, const Tensor& label, bool normalize, int64_t ignore_index) {
   values = masked_fill(values, label == ignore_index, 0);
   if (!normalize) return values;
+  values = widen(values);
   return values / aclnn::ClampMin(sum_to(cast(label != ignore_index, values.dtype), {}), 1);
 }
 
-// Python has already turned pos_weight into a factor of the log(sigmoid(x)) term.
+// Python has already turned pos_weight into a factor of the log(sigmoid(x)) term, which is not
+// what aclnn takes.
+bool fuses(const Tensor& logits, const Tensor& label, const Tensor& pos_weight) {
+  return !pos_weight && kFloats.has(logits.dtype) && label.dtype == logits.dtype &&
+         logits.rank() > 0;
+}
+
+constexpr int64_t kUnreduced = 0;
+
+Tensor entropies(const Tensor& logits, const Tensor& label, const Tensor& pos_weight) {
+  if (fuses(logits, label, pos_weight)) {
+    return aclnn::BinaryCrossEntropyWithLogits(logits, label, {}, {}, kUnreduced,
+                                               empty_like(logits));
+  }
+  Tensor x = widen(logits);
+  return pos_weight ? (1 - widen(label)) * x + pos_weight * softplus(-x) : softplus(x) - label * x;
+}
+
+Tensor entropies_grad(const Tensor& logits, const Tensor& label, const Tensor& pos_weight,
+                      const Tensor& dout) {
+  if (fuses(logits, label, pos_weight)) {
+    return aclnn::BinaryCrossEntropyWithLogitsBackward(dout, logits, label, {}, {}, kUnreduced,
+                                                       empty_like(logits));
+  }
+  Tensor x = widen(logits);
+  return dout * (pos_weight ? 1 - widen(label) - pos_weight * sigmoid(-x) : sigmoid(x) - label);
+}
+
 void sigmoid_entropy(const Tensor& logits, const Tensor& label, const Tensor& pos_weight,
                      bool normalize, int64_t ignore_index, Output out) {
-  Tensor x = widen(logits);
-  out.assign(without_ignored(
-      pos_weight ? (1 - widen(label)) * x + pos_weight * softplus(-x) : softplus(x) - label * x,
-      label, normalize, ignore_index));
+  out.assign(without_ignored(entropies(logits, label, pos_weight), label, normalize, ignore_index));
 }
 
 void sigmoid_entropy_grad(const Tensor& logits, const Tensor& label, const Tensor& pos_weight,
                           const Tensor& dout, bool normalize, int64_t ignore_index, Output dx) {
-  Tensor x = widen(logits);
-  Tensor slope = pos_weight ? 1 - widen(label) - pos_weight * sigmoid(-x) : sigmoid(x) - label;
-  dx.assign(without_ignored(dout * slope, label, normalize, ignore_index));
+  dx.assign(without_ignored(entropies_grad(logits, label, pos_weight, dout), label, normalize,
+                            ignore_index));
 }
 
 int64_t kldiv_divisor(const Tensor& x, const std::string& reduction) {

@@ -23,12 +23,15 @@ def executor(framework: Framework, function: Callable[..., Any], *inputs: Any) -
     paddle = framework.api
     with static_mode(paddle):
         program, _, result = build(paddle, function, inputs)
+        # A fetch would time copies to the host, so the result stays in the scope.
+        with paddle.static.program_guard(program):
+            paddle._C_ops.set_persistable_value(result, "result")
     engine, scope = paddle.static.Executor(), paddle.static.Scope()
 
     def run() -> object:
         feed = {f"x{i}": x.get_tensor() for i, x in enumerate(inputs)}
         with static_mode(paddle):
-            return engine.run(program, feed, [result], scope=scope, return_numpy=False)
+            return engine.run(program, feed, [], scope=scope)
 
     return run
 

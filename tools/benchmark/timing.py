@@ -55,11 +55,12 @@ def best_seconds(run: Run, framework: Framework, budget: float) -> float:
         framework.synchronize()
         return (clock() - start) / runs
 
-    runs = max(1, int(BATCH_SECONDS / max(batch(1), 1e-6)))
-    samples: list[float] = []
-    while len(samples) < LEAST_BATCHES or sum(samples) * runs < budget:
+    spent, samples = 0.0, [batch(1)]
+    while len(samples) <= LEAST_BATCHES or spent < budget:
+        runs = max(1, int(BATCH_SECONDS / max(samples[-1], 1e-6)))
         samples.append(batch(runs))
-    return min(samples)
+        spent += samples[-1] * runs
+    return min(samples[1:])
 
 
 def workloads(suite: str) -> list[Workload]:

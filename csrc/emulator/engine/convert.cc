@@ -45,26 +45,50 @@ int64_t convert_in_hardware(To*, const From*, int64_t) {
 
 #ifdef __x86_64__
 // Every processor with AVX2 has F16C.
-[[gnu::target("avx,f16c")]] void widen_halves(float* to, const Half* from, int64_t count) {
-  for (int64_t i = 0; i < count; i += 8) {
-    __m128i halves = _mm_loadu_si128(reinterpret_cast<const __m128i*>(from + i));
-    _mm256_storeu_ps(to + i, _mm256_cvtph_ps(halves));
-  }
+[[gnu::target("avx,f16c")]] void convert_8(float* to, const Half* from) {
+  _mm256_storeu_ps(to, _mm256_cvtph_ps(_mm_loadu_si128(reinterpret_cast<const __m128i*>(from))));
 }
 
-[[gnu::target("avx,f16c")]] void narrow_floats(Half* to, const float* from, int64_t count) {
-  for (int64_t i = 0; i < count; i += 8) {
-    __m128i halves = _mm256_cvtps_ph(_mm256_loadu_ps(from + i), _MM_FROUND_TO_NEAREST_INT);
-    _mm_storeu_si128(reinterpret_cast<__m128i*>(to + i), halves);
-  }
+[[gnu::target("avx,f16c")]] void convert_8(Half* to, const float* from) {
+  __m128i halves = _mm256_cvtps_ph(_mm256_loadu_ps(from), _MM_FROUND_TO_NEAREST_INT);
+  _mm_storeu_si128(reinterpret_cast<__m128i*>(to), halves);
+}
+
+// The unmasked forms trip GCC's warning about uninitialised values.
+[[gnu::target("avx512f")]] void convert_16(float* to, const Half* from) {
+  __m256i halves = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(from));
+  _mm512_storeu_ps(to, _mm512_maskz_cvtph_ps(0xFFFF, halves));
+}
+
+[[gnu::target("avx512f")]] void convert_16(Half* to, const float* from) {
+  __m256i halves = _mm512_maskz_cvtps_ph(0xFFFF, _mm512_loadu_ps(from), _MM_FROUND_TO_NEAREST_INT);
+  _mm256_storeu_si256(reinterpret_cast<__m256i*>(to), halves);
+}
+
+template <class To, class From>
+[[gnu::target("avx,f16c")]] int64_t convert_by_8(To* to, const From* from, int64_t count) {
+  for (int64_t i = 0; i + 8 <= count; i += 8) convert_8(to + i, from + i);
+  return count & ~7;
+}
+
+template <class To, class From>
+[[gnu::target("avx512f")]] int64_t convert_by_16(To* to, const From* from, int64_t count) {
+  for (int64_t i = 0; i + 16 <= count; i += 16) convert_16(to + i, from + i);
+  return count & ~15;
+}
+
+template <class To, class From>
+int64_t convert_halves(To* to, const From* from, int64_t count) {
+  int64_t done = kIsa == Isa::Avx512 ? convert_by_16(to, from, count) : 0;
+  return kIsa == Isa::Baseline ? 0 : done + convert_by_8(to + done, from + done, count - done);
 }
 
 int64_t convert_in_hardware(float* to, const Half* from, int64_t count) {
-  return kIsa == Isa::Baseline ? 0 : (widen_halves(to, from, count & ~7), count & ~7);
+  return convert_halves(to, from, count);
 }
 
 int64_t convert_in_hardware(Half* to, const float* from, int64_t count) {
-  return kIsa == Isa::Baseline ? 0 : (narrow_floats(to, from, count & ~7), count & ~7);
+  return convert_halves(to, from, count);
 }
 #endif
 
@@ -77,16 +101,23 @@ void convert_row(char* to_bytes, int64_t to_stride, const char* from_bytes, int6
     if constexpr (std::is_same_v<From, bool>) value = std::min<uint8_t>(value, 1);
     return Stored<To>(convert_one<To>(value));
   };
-  constexpr bool kHot = std::is_same_v<To, float> || std::is_same_v<From, float>;
+  constexpr bool kSame = std::is_same_v<To, From>;
+  constexpr bool kHot =
+      std::is_same_v<To, float> || std::is_same_v<From, float> || (kSame && kIsHalf<To>);
   using Width = std::conditional_t<kHot && !kIsComplex<To> && !kIsComplex<From>, float, void>;
-  if constexpr (std::is_same_v<To, From> && kHot) {
-    // Every other column, and a part of complex numbers.
-    if (to_stride == 1 && from_stride == 2) {
-      return vectorized([=] {
+  if constexpr (kSame && kHot) {
+    auto gather = [=](auto step) {
+      using Bits = std::conditional_t<kIsHalf<To>, uint16_t, float>;
+      vectorized([=] {
 #pragma GCC ivdep
-        for (int64_t i = 0; i < count; ++i) to[i] = from[2 * i];
+        for (int64_t i = 0; i < count; ++i) {
+          reinterpret_cast<Bits*>(to)[i] = reinterpret_cast<const Bits*>(from)[i * step];
+        }
       });
-    }
+    };
+    // Every other column or a part of complex numbers, and a reversed row.
+    if (to_stride == 1 && from_stride == 2) return gather(std::integral_constant<int64_t, 2>());
+    if (to_stride == 1 && from_stride == -1) return gather(std::integral_constant<int64_t, -1>());
   }
   if (to_stride != 1 || (from_stride != 0 && from_stride != 1)) {
     for (int64_t i = 0; i < count; ++i) to[i * to_stride] = one(from[i * from_stride]);
@@ -94,7 +125,7 @@ void convert_row(char* to_bytes, int64_t to_stride, const char* from_bytes, int6
     vectorized_for<Width>([=, value = one(*from)] {
       for (int64_t i = 0; i < count; ++i) to[i] = value;
     });
-  } else if constexpr (std::is_same_v<To, From>) {
+  } else if constexpr (kSame) {
     std::memmove(to, from, count * sizeof(To));
   } else {
     const int64_t done = convert_in_hardware(to, from, count);

@@ -14,6 +14,9 @@ Cursor::Cursor(const Tensor& tensor, DType type)
 template <class Row>
 void Cursor::for_each_row(int64_t begin, int64_t count, Row row) const {
   if (count == 0) return;
+  if (view_.rank() == 1) {
+    return row(view_.base + (view_.offset + begin * view_.strides[0]) * element_size_, 0, count);
+  }
   const int64_t last = view_.rank() - 1;
   const int64_t* shape = view_.shape.data();
   const int64_t* strides = view_.strides.data();
@@ -40,7 +43,7 @@ void Cursor::for_each_row(int64_t begin, int64_t count, Row row) const {
 }
 
 char* Cursor::direct(int64_t begin, int64_t count) const {
-  if (!same_type_ || view_.strides.back() != 1) return nullptr;
+  if (run_length() == 0) return nullptr;
   if (view_.rank() == 1) return view_.base + (view_.offset + begin) * element_size_;
   if (begin % view_.shape.back() + count > view_.shape.back()) return nullptr;
   char* first = nullptr;

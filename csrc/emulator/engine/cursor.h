@@ -31,6 +31,10 @@ class Cursor {
 
   // Whether every element is the same one.
   bool is_constant() const { return view_.rank() == 1 && view_.strides[0] == 0; }
+  // The length of the runs that `direct` can give, or 0 if it can give none.
+  int64_t run_length() const {
+    return same_type_ && view_.strides.back() == 1 ? view_.shape.back() : 0;
+  }
 
  private:
   template <class Row>

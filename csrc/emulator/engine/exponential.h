@@ -68,4 +68,13 @@ T logistic(T x) {
   return T(1) / one_plus_exponential(-x);
 }
 
+// log(1 + exp(x)), which does not overflow.
+inline float softplus(float x) {
+  // log(1 + e) is 2 atanh(s), whose series is short since s is at most a third.
+  float e = exponential(-std::abs(x)), s = e / (2 + e), series = 1.f / 13;
+#pragma GCC unroll 8
+  for (float odd : {11.f, 9.f, 7.f, 5.f, 3.f, 1.f}) series = series * (s * s) + 1 / odd;
+  return (x > 0 ? x : 0) + 2 * s * series;
+}
+
 }  // namespace emu

@@ -11,11 +11,10 @@ namespace emu {
 enum class Negative { Refused, Wraps };
 
 inline int64_t checked_index(int64_t index, int64_t extent, Negative negative) {
-  int64_t wrapped = index < 0 && negative == Negative::Wraps ? index + extent : index;
-  if (uint64_t(wrapped) >= uint64_t(extent)) {
-    fail("index ", index, " is out of range for an axis of size ", extent);
-  }
-  return wrapped;
+  if (__builtin_expect(uint64_t(index) < uint64_t(extent), true)) return index;
+  if (negative == Negative::Wraps && index < 0 && index >= -extent) return index + extent;
+  // Temporaries, so that the caller's loop need not keep these in memory.
+  fail("index ", +index, " is out of range for an axis of size ", +extent);
 }
 
 // A row-major shape as three extents: before, within and after axes first..last.

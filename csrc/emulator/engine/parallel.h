@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
 
 namespace emu {
 
@@ -28,7 +29,10 @@ void parallel_for(int64_t count, int64_t cost, const void* body,
 template <class Body>
 void parallel_for(int64_t count, int64_t cost, const Body& body) {
   detail::parallel_for(count, cost, &body, [](const void* erased, int64_t begin, int64_t end) {
-    (*static_cast<const Body*>(erased))(begin, end);
+    // What a local copy captures can stay in registers, whatever the loop stores.
+    using Local = std::conditional_t<std::is_trivially_copyable_v<Body>, const Body, const Body&>;
+    Local local = *static_cast<const Body*>(erased);
+    local(begin, end);
   });
 }
 

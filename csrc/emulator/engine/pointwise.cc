@@ -13,8 +13,10 @@ namespace emu {
 namespace {
 
 constexpr size_t kMostOperands = 20;
-// Loops that stop after every page defeat the hardware's prefetcher, and take twice as long.
-constexpr int64_t kBufferBytes = 16384;
+// The buffers of a few operands, and the memory that they stand for, fit in the first-level cache.
+constexpr int64_t kBufferBytes = 4096;
+// Rows of this many elements are worth visiting one by one, to use them where they lie.
+constexpr int64_t kLongRow = 256;
 
 // One block of a host number, in the type that it is computed in.
 void broadcast(const Scalar& value, DType type, char* block, int64_t count) {
@@ -38,7 +40,8 @@ class Alignment {
   explicit Alignment(const Tensor& lead)
       : shape_(lead.shape), order_(lead.is_contiguous() ? Ints() : memory_order(lead)) {}
   Tensor view(const Tensor& x) const {
-    return order_.empty() ? x.expand(shape_) : x.expand(shape_).permute(order_);
+    if (!order_.empty()) return x.expand(shape_).permute(order_);
+    return x.shape == shape_ ? x : x.expand(shape_);
   }
 
  private:
@@ -81,24 +84,27 @@ struct Loop {
 
   bool reads_one(size_t input) const { return op.numbers >> input & 1; }
 
-  bool needs_buffers(int64_t begin, int64_t length) const {
+  // The shortest run that any operand has in place; 0 if one always needs a buffer. Each is the
+  // product of some last axes, so the shortest divides the others.
+  int64_t common_run() const {
+    int64_t run = count;
     for (size_t i = 0; i < inputs.size(); ++i) {
-      if (reads_one(i)) continue;
-      if (inputs[i].number.defined() || !inputs[i].cursor.direct(begin, length)) return true;
+      if (!reads_one(i)) run = std::min(run, inputs[i].cursor.run_length());
     }
-    return !std::all_of(outputs.begin(), outputs.end(),
-                        [&](const auto& out) { return out && out->direct(begin, length); });
+    for (const auto& out : outputs) run = std::min(run, out ? out->run_length() : 0);
+    return run;
   }
 
   void run(int64_t begin, int64_t end) const {
     alignas(64) char buffers[kMostOperands * kBufferBytes];
     auto buffer = [&](size_t operand) { return buffers + operand * kBufferBytes; };
     const int64_t widest = std::max(size_of(op.input_type), size_of(op.output_type));
-    const int64_t step = needs_buffers(begin, end - begin) ? kBufferBytes / widest : end - begin;
+    const int64_t row = common_run();
+    const bool in_place = row >= kLongRow;
     const char* in[kMostOperands];
     char* out[kMostOperands];
-    for (int64_t at = begin; at < end; at += step) {
-      int64_t length = std::min(step, end - at);
+    for (int64_t at = begin, length; at < end; at += length) {
+      length = std::min(in_place ? row - at % row : kBufferBytes / widest, end - at);
       for (size_t i = 0; i < inputs.size(); ++i) {
         const auto& [cursor, number] = inputs[i];
         if (number.defined()) {

@@ -1,6 +1,7 @@
 // Smooth activations and their gradients.
 #include "emulator/engine/exponential.h"
 #include "emulator/engine/operator.h"
+#include "emulator/engine/polynomial.h"
 
 namespace emu::ops {
 namespace {
@@ -12,21 +13,21 @@ float silu_slope(float x) {
   return s * (1 + x * (1 - s));
 }
 
-// log(1 + exp(x)), which does not overflow.
-float softplus(float x) {
-  // log(1 + e) is 2 atanh(s), whose series is short since s is at most a third.
-  float e = exponential(-std::abs(x)), s = e / (2 + e), series = 1.f / 13;
-#pragma GCC unroll 8
-  for (float odd : {11.f, 9.f, 7.f, 5.f, 3.f, 1.f}) series = series * (s * s) + 1 / odd;
-  return (x > 0 ? x : 0) + 2 * s * series;
-}
-
 // tanh(softplus(x)) from e = exp(x), which saturates long before e * e overflows.
 float mish_gate(float e) { return e * (e + 2) / (e * (e + 2) + 2); }
 float mish_exponential(float x) { return exponential(x > 20 ? 20 : x); }
 
-float normal_cdf(float x) { return 0.5f + 0.5f * std::erf(x * float(M_SQRT1_2)); }
-float normal_density(float x) { return 0.39894228f * exponential(-0.5f * x * x); }
+float bell(float x) { return exponential(-0.5f * x * x); }
+float normal_density(float x) { return 0.39894228f * bell(x); }
+
+// The tail's ratio to the bell is fitted to a relative error of 3e-7.
+float normal_cdf(float x) {
+  float t = 1 / (1 + 0.28f * std::abs(x));
+  float tail = bell(x) * t *
+               polynomial(t, 0.023348266f, -0.08603489f, 0.075206675f, 0.014748979f, 0.05738156f,
+                          0.0903652f, 0.10135684f, 0.11193683f, 0.111690566f);
+  return x < 0 ? tail : 1 - tail;
+}
 
 // GELU's tanh form of that distribution is logistic(kLinear x + kCubic x^3).
 constexpr float kLinear = 1.5957691f, kCubic = 0.044715f * kLinear;

@@ -8,9 +8,8 @@ namespace {
 constexpr auto larger = [](auto x, auto y) { return (x > y) | (x != x) ? x : y; };
 constexpr auto smaller = [](auto x, auto y) { return (x < y) | (x != x) ? x : y; };
 constexpr auto clamp = [](auto x, auto low, auto high) {
-  // As smaller(larger(x, low), high), in a form that vectorises.
-  auto raised = x < low ? low : x, inside = raised > high ? high : raised;
-  return (low != low) | (high != high) ? low + high : inside;
+  auto raised = x < low ? low : x;
+  return raised > high ? high : raised;
 };
 
 // On Atlas A2, the input and the bounds are converted to the output's type first.
@@ -49,6 +48,10 @@ Work Minimum(const Tensor& self, const Tensor& other, const Tensor& out) {
 }
 
 Work Clamp(const Tensor& self, const Scalar& low, const Scalar& high, const Tensor& out) {
+  // Testing the bounds here keeps the loop to two instructions.
+  for (const Scalar& bound : {low, high}) {
+    if (std::isnan(bound.as(out.dtype).real())) return bounded(self, out, larger, bound);
+  }
   return bounded(self, out, clamp, low, high);
 }
 

@@ -110,10 +110,14 @@ void accumulate(T* to, Around x, const int64_t* positions, int64_t count, const 
       int64_t left = std::max<int64_t>(begin - outer * bands, 0) * kColumns;
       int64_t right = std::min((end - outer * bands) * kColumns, x.inner);
       for (int64_t i = 0; i < count; ++i) {
-        T* __restrict row = to + (outer * x.extent + positions[i]) * x.inner;
-        const T* __restrict added = from + (outer * count + i) * x.inner;
+        T* row = to + (outer * x.extent + positions[i]) * x.inner;
+        const T* added = from + (outer * count + i) * x.inner;
         T factor = weight(positions[i]);
-        for (int64_t j = left; j < right; ++j) row[j] += factor * added[j];
+        auto add_row = [=] {
+#pragma GCC ivdep
+          for (int64_t j = left; j < right; ++j) row[j] += factor * added[j];
+        };
+        right - left < 16 ? add_row() : vectorized_for<T>(add_row);
       }
     }
   });

@@ -30,10 +30,13 @@ void for_each_index(const Tensor& part, int64_t axis, const Tensor& index, Negat
   parallel_for(x.outer, length * x.inner, [=](int64_t begin, int64_t end) {
     for (int64_t outer = begin; outer < end; ++outer) {
       int64_t at = outer * length * x.inner, block = outer * x.extent * x.inner;
-      for (int64_t stop = at + length * x.inner, j = 0; at < stop; ++at) {
-        visit(block + checked_index(indices[at], x.extent, negative) * x.inner + j, at);
-        if (++j == x.inner) j = 0;
-      }
+      auto walk = [&](auto inner) {
+        for (int64_t stop = at + length * inner, j = 0; at < stop; ++at) {
+          visit(block + checked_index(indices[at], x.extent, negative) * inner + j, at);
+          if (++j == inner) j = 0;
+        }
+      };
+      x.inner == 1 ? walk(std::integral_constant<int64_t, 1>()) : walk(x.inner);
     }
   });
 }
