@@ -26,6 +26,7 @@ void c_softmax_with_cross_entropy(const Tensor& logits, const Tensor& label, int
   reduce_over_kernel_group(sums, Reduction::Sum);
   softmax.assign(exponentials / sums.select(0, 0));
   Tensor losses = aclnn::Log(sums.select(0, 0)) - sums.select(0, 1);
+  loss.retype(x.dtype);  // InferMeta says float32 for float64 too.
   loss.assign(masked_fill(losses, labels == ignore_index, 0));
 }
 

@@ -166,7 +166,6 @@ void einsum_grad(const Tensors& shapes, const Tensors& cache, const Tensor& dout
 }  // namespace
 
 NPU_KERNEL(einsum, einsum, kMatmulTypes);
-NPU_KERNEL(einsum_infer, einsum_infer, kMatmulTypes);
 NPU_KERNEL(einsum_grad, einsum_grad, kMatmulTypes);
 
 }  // namespace npu

@@ -1,10 +1,9 @@
 """The numbers are not PyTorch's, so these compare distributions."""
 
-import unittest
 
 import torch
 
-from tests.emulator.reference import emulate
+from tests.emulator.reference import ReferenceTest, emulate
 
 COUNT = 50_001
 FLOATS = (torch.float32, torch.float16, torch.bfloat16, torch.float64)
@@ -16,7 +15,16 @@ def sample(api, *attributes, dtype=torch.float32, count=COUNT, seed=1, offset=0,
     ]
 
 
-class TestRandom(unittest.TestCase):
+class TestRandom(ReferenceTest):
+    covers = (
+        "InplaceBernoulli",
+        "InplaceNormal",
+        "InplaceRandom",
+        "InplaceUniform",
+        "Multinomial",
+        "Randperm",
+    )
+
     def setUp(self):
         torch.manual_seed(0)
 
