@@ -25,6 +25,7 @@ void batch_norm(const Tensor& x, const Tensor& mean, const Tensor& variance, con
   };
   Tensor batch_mean = statistic(saved_mean), batch_variance = statistic(saved_variance);
   reserve_space.resize({0}).alloc();
+  y.retype(x.dtype);  // The old IR infers no dtypes.
   mean_out.assign(mean);
   // Paddle passes a batch of one value for each channel through unchanged.
   const bool degenerate = x.numel() == 0 || (training && x.numel() == channels);
