@@ -3,6 +3,7 @@
 #include "launch/registry.h"
 #include "runtime/device.h"
 #include "runtime/export.h"
+#include "runtime/flags.h"
 #include "runtime/hooks.h"
 
 NPU_EXPORT void npu_init_plugin(CustomRuntimeParams* params) {
@@ -15,5 +16,6 @@ NPU_EXPORT void npu_init_plugin(CustomRuntimeParams* params) {
   npu::install_capture_hooks(*params->interface);
   npu::install_profiler_hooks(*params->interface);
   npu::install_collective_hooks(*params->interface);
+  npu::flags::ignore_storage_format();
   if (npu::device_count() > 0) npu::register_kernels();
 }

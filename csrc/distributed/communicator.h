@@ -24,6 +24,8 @@ class Communicator {
   ~Communicator();
   Communicator(const Communicator&) = delete;
 
+  int rank() const { return rank_; }
+  int size() const { return ranks_; }
   void copy_name(char* to) const;
 
   void broadcast(const Buffer& buffer, int root, aclrtStream stream) const;

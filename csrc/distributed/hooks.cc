@@ -6,6 +6,7 @@
 
 #include "cann/types/error.h"
 #include "distributed/communicator.h"
+#include "launch/group_context.h"
 #include "runtime/device.h"
 #include "runtime/hooks.h"
 
@@ -104,6 +105,7 @@ void install_lifetime(C_DeviceInterface& hooks) {
     return raising([&] {
       const auto& root = *static_cast<HcclRootInfo*>(id->data);
       *comm = reinterpret_cast<C_CCLComm>(new Communicator(selected_device(), ranks, rank, root));
+      request_group_context(selected_device());
     });
   };
   hooks.xccl_destroy_comm = [](C_CCLComm comm) {

@@ -16,12 +16,15 @@ void sum_over_ranks(const Tensor& x) {
                             /*use_calc_stream=*/true);
 }
 
-void reduce_over_kernel_group(const Tensor& x, Reduction how) {
-  const Call& call = Call::current();
-  auto* group = static_cast<phi::distributed::XCCLCommContext*>(call.context().GetCommContext());
+const Communicator& kernel_group() {
+  auto* group = Call::current().context().GetCommContext();
   require(group, "Paddle gave the kernel no communicator");
-  static_cast<const Communicator*>(group->GetXcclComm())
-      ->all_reduce({x.address(), size_t(x.numel()), x.dtype}, x.address(), how, call.stream());
+  return *static_cast<const Communicator*>(
+      static_cast<phi::distributed::XCCLCommContext*>(group)->GetXcclComm());
+}
+
+void reduce_over_kernel_group(const Tensor& x, Reduction how) {
+  kernel_group().all_reduce(buffer_of(x), x.address(), how, Call::current().stream());
 }
 
 }  // namespace npu

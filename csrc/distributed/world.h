@@ -9,7 +9,13 @@ namespace npu {
 // A process that is in no group is the only rank.
 void sum_over_ranks(const Tensor& x);
 
-// As sum_over_ranks, over the group that Paddle has attached to the current kernel's context.
+// The group that Paddle has attached to the current kernel's context.
+const Communicator& kernel_group();
+
+// The memory of a contiguous tensor.
+inline Buffer buffer_of(const Tensor& x) { return {x.address(), size_t(x.numel()), x.dtype}; }
+
+// As sum_over_ranks, over the kernel's group.
 void reduce_over_kernel_group(const Tensor& x, Reduction how);
 
 }  // namespace npu

@@ -1,11 +1,25 @@
 // Batch normalisation, and the other kernels that scale each channel.
 //
-// Paddle's saved_variance, which only the gradient kernels read, holds the variance here and not
-// its inverse root: that is what CANN gives and takes, and converting costs four launches a layer.
+// Paddle's saved_variance holds the inverse root of the variance, but CANN gives and takes the
+// variance. Converting costs four launches a layer, so it is done only where Paddle's code needs
+// it.
 #include "kernels/common/normalization.h"
+#include "launch/black_list.h"
+#include "runtime/composite.h"
 
 namespace npu {
 namespace {
+
+// Whether anything but this file's kernels may write or read saved_variance.
+bool saves_inverse_root() {
+  static const bool on_host = is_black_listed("batch_norm") || is_black_listed("batch_norm_grad") ||
+                              is_black_listed("batch_norm_double_grad");
+  return on_host || gradients_are_composite();
+}
+
+Tensor variance_in(const Tensor& saved, double epsilon) {
+  return saved && saves_inverse_root() ? variance_from(saved, epsilon) : saved;
+}
 
 // aclnn wants the channels on axis 1. Where they are last, a matrix spares it two transposes.
 Tensor channels_second(const Tensor& x, int64_t axis) {
@@ -40,6 +54,7 @@ void batch_norm(const Tensor& x, const Tensor& mean, const Tensor& variance, con
   }
   if (degenerate || !training) return variance_out.assign(variance);
   aclnn::Lerps(widen(variance), batch_variance, 1 - momentum, variance_out);
+  if (saves_inverse_root()) saved_variance.assign(rstd_from(batch_variance, epsilon));
 }
 
 void batch_norm_infer(const Tensor& x, const Tensor& mean, const Tensor& variance,
@@ -63,9 +78,10 @@ void batch_norm_grad(const Tensor& x, const Tensor& scale, const Tensor&, const 
     fill_zero({dscale, dbias});
     return dx.assign(dy);
   }
-  aclnn::BatchNormBackward(channels_second(cast(dy, x.dtype), axis), channels_second(x, axis),
-                           scale, mean, variance, saved_mean, saved_variance, training, epsilon,
-                           gradients.mask(), channels_second(dx.alloc(), axis), dscale, dbias);
+  aclnn::BatchNormBackward(
+      channels_second(cast(dy, x.dtype), axis), channels_second(x, axis), scale, mean, variance,
+      saved_mean, training ? variance_in(saved_variance, epsilon) : saved_variance, training,
+      epsilon, gradients.mask(), channels_second(dx.alloc(), axis), dscale, dbias);
 }
 
 void batch_norm_double_grad(const Tensor& x, const Tensor& scale, const Tensor& mean,
@@ -77,7 +93,8 @@ void batch_norm_double_grad(const Tensor& x, const Tensor& scale, const Tensor& 
   const int64_t axis = channel_axis(x, layout);
   const bool training = !use_global_stats && (!is_test || trainable_statistics);
   Tensor centre = along_axis(widen(training ? saved_mean : mean), x, axis);
-  Tensor rstd = along_axis(rstd_from(training ? saved_variance : variance, epsilon), x, axis);
+  Tensor rstd = along_axis(
+      rstd_from(training ? variance_in(saved_variance, epsilon) : variance, epsilon), x, axis);
   NormDoubleGradient{x,      scale,  dy,   ddx,  ddscale,
                      ddbias, centre, rstd, axis, training ? other_axes(x, axis) : Ints()}
       .compute(dx, dscale, ddy);

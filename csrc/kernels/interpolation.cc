@@ -86,6 +86,16 @@ void interpolate_grad(const Tensor& input, const Tensor&, const Tensors& sizes,
       .backward(dy, dx);
 }
 
+// The first version of the operators, which older exported models hold, has one scale or 0.
+void legacy_interpolate(const Tensor& input, const Tensor& size, const Tensors& sizes,
+                        const Tensor& scale_tensor, const std::string& layout, int64_t depth,
+                        int64_t height, int64_t width, double scale, const std::string& method,
+                        bool align_corners, int64_t align_mode, Output out) {
+  interpolate<false>(input, size, sizes, scale_tensor, layout, depth, height, width,
+                     Reals(scale > 0 ? input.shape.slice(2).size() : 0, scale), method,
+                     align_corners, align_mode, out);
+}
+
 }  // namespace
 
 #define INTERPOLATION(name, antialias, dtypes)                             \
@@ -98,5 +108,7 @@ INTERPOLATION(bilinear_interp, false, kAllFloats);
 INTERPOLATION(trilinear_interp, false, kAllFloats);
 INTERPOLATION(bicubic_interp, false, kAllFloats);
 INTERPOLATION(interp_antialias, true, kFloats);
+NPU_KERNEL(legacy_nearest_interp, legacy_interpolate, kAllFloats).host_inputs({1, 2, 3});
+NPU_KERNEL(legacy_bilinear_interp, legacy_interpolate, kAllFloats).host_inputs({1, 2, 3});
 
 }  // namespace npu

@@ -1,31 +1,9 @@
 // Layer and RMS normalisation over trailing axes, and their fused forms.
 #include "kernels/common/normalization.h"
+#include "kernels/common/rows.h"
 
 namespace npu {
 namespace {
-
-// A tensor as the matrix whose rows are normalised.
-struct Rows {
-  Rows(const Tensor& x, int64_t first_axis) : dtype(x.dtype) {
-    first_axis = wrap_axis(first_axis, x.rank());
-    count = x.shape.slice(0, first_axis).product();
-    length = x.shape.slice(first_axis).product();
-  }
-
-  Tensor matrix(const Tensor& x) const { return x ? x.reshape({count, length}) : x; }
-  Tensor column(const Tensor& x) const { return x.reshape({count, 1}); }
-  Tensor row(const Tensor& x) const { return x ? x.reshape({length}) : x; }
-  Tensor new_statistic() const { return empty({count, 1}, DType::Float32); }
-  // aclnn takes weights in the input's dtype or in float32, and both in the same one.
-  Tensor weight(const Tensor& x, const Tensor& other = {}) const {
-    if (!x) return x;
-    require(x.numel() == length, "a weight has shape ", x.shape, " for rows of ", length);
-    return row(x.dtype == dtype && (!other || other.dtype == dtype) ? x : cast(x, DType::Float32));
-  }
-
-  DType dtype;
-  int64_t count, length;
-};
 
 // Returns the mean and the inverse standard deviation.
 std::pair<Tensor, Tensor> normalize(const Rows& rows, const Tensor& x, const Tensor& scale,
@@ -53,39 +31,6 @@ void layer_norm_grad(const Tensor& x, const Tensor& scale, const Tensor& bias, c
       rows.matrix(cast(dy, x.dtype)), rows.matrix(x), {rows.length}, rows.column(mean),
       rows.column(rstd_from(variance, epsilon)), rows.weight(scale, bias), rows.weight(bias, scale),
       gradients.mask(), rows.matrix(dx.alloc()), rows.row(dscale.alloc()), rows.row(dbias.alloc()));
-}
-
-Tensor rms_weight(const Rows& rows, const Tensor& scale) {
-  return scale ? rows.weight(scale) : full({rows.length}, 1, rows.dtype);
-}
-
-Tensor rms_normalized(const Rows& rows, const Tensor& x, const Tensor& scale, double epsilon,
-                      Output rstd_out) {
-  Tensor y = empty_like(x), rstd = rows.new_statistic();
-  if (x.numel() == 0) {
-    fill(rstd, 0);
-  } else {
-    aclnn::RmsNorm(rows.matrix(x), rms_weight(rows, scale), epsilon, rows.matrix(y), rstd);
-  }
-  if (rstd_out && rstd_out.shape().product() != rows.count) rstd_out.resize({rows.count});
-  rstd_out.retype(DType::Float32).assign(rstd);
-  return y;
-}
-
-void rms_gradient(const Rows& rows, const Tensor& x, const Tensor& scale, const Tensor& rstd,
-                  const Tensor& dy, Output dx_out, Output dscale_out) {
-  if (NormGradients{dx_out, dscale_out, {}}.finish_if_empty(x)) return;
-  Tensor dx = empty_like(x), dscale = empty({rows.length}, DType::Float32);
-  aclnn::RmsNormGrad(rows.matrix(cast(dy, x.dtype)), rows.matrix(x), rows.column(rstd),
-                     rms_weight(rows, scale), rows.matrix(dx), dscale);
-  dx_out.assign(dx);
-  if (scale) dscale_out.assign(dscale);
-}
-
-Rows trailing(const Tensor& x, const Ints& shape) {
-  require(!shape.empty() && shape.size() <= x.rank() && x.shape.slice(-shape.size()) == shape,
-          "the input's shape ", x.shape, " does not end in ", shape);
-  return Rows(x, -shape.size());
 }
 
 void rms_norm(const Tensor& x, const Tensor& scale, const Ints& shape, double epsilon, Output y,

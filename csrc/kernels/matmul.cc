@@ -2,6 +2,7 @@
 #include "kernels/common/matmul.h"
 
 #include "kernels/common/arithmetic.h"
+#include "kernels/common/mixed.h"
 
 namespace npu {
 namespace {
@@ -64,8 +65,8 @@ void matmul_kernel(const Tensor& x, const Tensor& y, bool transpose_x, bool tran
 void matmul_grad(const Tensor& x, const Tensor& y, const Tensor& dout, bool transpose_x,
                  bool transpose_y, Output dx, Output dy) {
   Product product(x, y, transpose_x, transpose_y);
-  if (dx) dx.assign(product.x_gradient(dout, y));
-  if (dy) dy.assign(product.y_gradient(x, dout));
+  if (dx) assign_gradient(dx, product.x_gradient(dout, as_complex_as(y, dout)));
+  if (dy) assign_gradient(dy, product.y_gradient(as_complex_as(x, dout), dout));
 }
 
 void matmul_double_grad(const Tensor& x, const Tensor& y, const Tensor& dout, const Tensor& ddx,

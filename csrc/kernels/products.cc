@@ -1,5 +1,6 @@
 // Cross and Kronecker products.
 #include "kernels/common/arithmetic.h"
+#include "kernels/common/mixed.h"
 
 namespace npu {
 namespace {
@@ -48,8 +49,8 @@ void kron(const Tensor& x, const Tensor& y, Output out) {
 
 void kron_grad(const Tensor& x, const Tensor& y, const Tensor& dout, Output dx, Output dy) {
   Tensor outer = as_outer(dout, x, y).reshape({x.numel(), y.numel()});
-  if (dx) dx.assign(sum_over(outer * row(conj(y)), {1}));
-  if (dy) dy.assign(sum_over(outer * column(conj(x)), {0}));
+  if (dx) assign_gradient(dx, sum_over(outer * row(conj(y)), {1}));
+  if (dy) assign_gradient(dy, sum_over(outer * column(conj(x)), {0}));
 }
 
 }  // namespace

@@ -19,6 +19,17 @@ void reshape_with_xshape(const Tensor& x, Attributes..., Output out, Output) {
   reshape<>(x, out);
 }
 
+// The legacy operator cannot work out a shape that comes in tensors. An extent of 0 means x's.
+void legacy_reshape(const Tensor& x, const Ints& shape, Output out, Output) {
+  if (x.numel() == 0) return reshape<>(x, out);
+  Ints target = shape;
+  for (int64_t axis = 0; axis < target.size(); ++axis) {
+    if (target[axis] == 0) target[axis] = x.size(axis);
+  }
+  Tensor result = x.reshape(target);
+  out.resize(result.shape).assign(result);
+}
+
 template <class... Attributes>
 void reshape_grad(const Tensor&, const Tensor& dout, Attributes..., Output dx) {
   reshape<>(dout, dx);
@@ -72,7 +83,7 @@ constexpr auto flatten_with_xshape = reshape_with_xshape<int64_t, int64_t>;
 }  // namespace
 
 NPU_KERNEL(reshape, reshape<const Ints&>, kAllTypes).only_moves_bytes();
-NPU_KERNEL(reshape_with_xshape, reshape_with_xshape<const Ints&>, kAllTypes);
+NPU_KERNEL(reshape_with_xshape, legacy_reshape, kAllTypes);
 NPU_KERNEL(reshape_grad, reshape_grad<>, kAllTypes).only_moves_bytes();
 NPU_KERNEL(flatten, flatten, kAllTypes);
 NPU_KERNEL(flatten_with_xshape, flatten_with_xshape, kAllTypes);

@@ -2,6 +2,7 @@
 
 #include <forward_list>
 
+#include "launch/group_context.h"
 #include "launch/thunks.h"
 #include "paddle/phi/core/kernel_context.h"
 
@@ -90,7 +91,9 @@ void dispatch(int index, phi::KernelContext& context) {
   for (const Slot* slot = kPairs[index].slots; *slot != Slot::End; ++slot) {
     arguments.push_back(unpacker.next(*slot));
   }
-  dispatch(index, context.GetDeviceContext<phi::DeviceContext>(), arguments.data());
+  const auto& device = context.GetDeviceContext<phi::DeviceContext>();
+  complete_group_context(device);
+  dispatch(index, device, arguments.data());
 }
 
 void append_attribute(phi::KernelContext& context, Slot slot, const Raw& value) {

@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <unordered_map>
 
+#include "launch/black_list.h"
 #include "launch/bridge.h"
 #include "launch/debugging.h"
 #include "launch/dense.h"
@@ -86,6 +87,13 @@ phi::KernelArgsDef cpu_definition(const Pair& pair, const phi::KernelKeyMap& ker
   return def;
 }
 
+// Paddle would make a real operand of these complex, and could not make its gradient real again on
+// a custom device. So they get their two operands as they are.
+bool has_mixed_operands(const Pair& pair) {
+  std::string_view name = pair.kernel;
+  return is_complex(from_paddle(pair.dtype)) && (name == "kron_grad" || name == "matmul_grad");
+}
+
 phi::Kernel make_kernel(int index, const phi::KernelKeyMap& kernels, phi::Backend npu,
                         const NativeKernel* native) {
   phi::Kernel kernel([index](phi::KernelContext* context) { dispatch(index, *context); },
@@ -101,6 +109,9 @@ phi::Kernel make_kernel(int index, const phi::KernelKeyMap& kernels, phi::Backen
   }
   for (phi::TensorArgDef& input : def.input_defs()) {
     if (errand && errand->mirrors_inputs) input.backend = phi::Backend::ALL_BACKEND;
+  }
+  if (has_mixed_operands(kPairs[index]) && entries[index].native) {
+    kernel.InputAt(0).dtype = kernel.InputAt(1).dtype = phi::DataType::UNDEFINED;
   }
   if (native) {
     for (int64_t i : native->inputs_anywhere) kernel.InputAt(i).backend = phi::Backend::ALL_BACKEND;
@@ -133,13 +144,17 @@ void register_pair(int index, phi::Backend npu) {
       !pair.fits_native || found == native_kernels().end() ? nullptr : &found->second;
   Entry& entry = entries[index];
   DType dtype = from_paddle(pair.dtype);
-  if (native && (dtype == DType::Undefined ? native->moves_bytes : native->dtypes.has(dtype))) {
+  bool has_host = has_host_kernel(pair.kernel, pair.dtype);
+  if (native && has_host && is_black_listed(pair.kernel)) {
+    entry.route = Route::Host;
+  } else if (native &&
+             (dtype == DType::Undefined ? native->moves_bytes : native->dtypes.has(dtype))) {
     entry.route = Route::Native;
     entry.native = native;
   } else if (find(kernels, phi::Backend::CUSTOM, pair.dtype)) {
     entry.route = Route::BuiltIn;
     return;
-  } else if (has_host_kernel(pair.kernel, pair.dtype)) {
+  } else if (has_host) {
     entry.errand = find_errand(pair.kernel);
     entry.route = entry.errand ? Route::BuiltIn : Route::Host;
   } else {
@@ -155,8 +170,10 @@ void register_pair(int index, phi::Backend npu) {
   ours.emplace(phi::KernelKey(npu, phi::DataLayout::ALL_LAYOUT, pair.dtype), std::move(kernel));
 }
 
-void run(Call& call, const Pair& pair, const NativeKernel* native) {
-  if (!native) return run_on_host(call, "");
+void run(Call& call, const NativeKernel* native) {
+  if (!native)
+    return run_on_host(call,
+                       is_black_listed(call.kernel()) ? "CUSTOM_DEVICE_BLACK_LIST names it" : "");
   if (!native->outputs_on_host.empty()) {
     refuse_in_capture(call.device(), call.stream(), "a kernel that keeps state on the host");
   }
@@ -165,12 +182,12 @@ void run(Call& call, const Pair& pair, const NativeKernel* native) {
     native->run(call);
     if (!kHoldsBack) flush();
   } catch (const Unsupported& reason) {
-    if (!call.rewind() || !has_host_kernel(pair.kernel, pair.dtype)) throw;
+    if (!call.rewind() || !has_host_kernel(call.kernel(), call.paddle_dtype())) throw;
     return run_on_host(call, reason.what());
   }
   if (trace::enabled()) {
     trace::append(trace::Event::Kernel,
-                  text(pair.kernel, ":", phi::DataTypeToString(pair.dtype)).c_str());
+                  text(call.kernel(), ":", phi::DataTypeToString(call.paddle_dtype())).c_str());
   }
 }
 
@@ -186,22 +203,26 @@ void register_kernels() {
   for (auto& [key, kernel] : phi::KernelFactory::Instance().kernels()["memcpy_h2d"]) {
     if (key.backend() == phi::Backend::CUSTOM) kernel = finishing_on_side_streams(kernel);
   }
+  take_over_black_list();
   entries.resize(kPairCount);
   for (size_t index = 0; index < kPairCount; ++index) register_pair(index, npu);
 }
 
-void dispatch(int index, const phi::DeviceContext& context, const Raw* arguments) {
-  const Pair& pair = kPairs[index];
+void run_kernel(const char* name, phi::DataType dtype, const phi::DeviceContext& context,
+                const Slot* slots, const Raw* arguments, const NativeKernel* native) {
   try {
-    Call call(pair.kernel, pair.dtype, context, pair.slots, arguments);
+    Call call(name, dtype, context, slots, arguments);
     flags::refuse_paddle_nan_check();
-    const Entry& entry = entries[index];
-    if (entry.errand) return run_errand(call, *entry.errand);
-    run(call, pair, entry.native);
+    run(call, native);
     if (flags::kBlockingRun || flags::kCheckNanInf) check_finished_kernel(call);
   } catch (...) {
-    rethrow_for_paddle(describe({pair.kernel, pair.dtype, 0, nullptr, nullptr}));
+    rethrow_for_paddle(describe({name, dtype, 0, nullptr, nullptr}));
   }
+}
+
+void dispatch(int index, const phi::DeviceContext& context, const Raw* arguments) {
+  const Pair& pair = kPairs[index];
+  run_kernel(pair.kernel, pair.dtype, context, pair.slots, arguments, entries[index].native);
 }
 
 // A line per registered pair: the kernel, the dtype, and native, host or builtin.

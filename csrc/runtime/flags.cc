@@ -9,6 +9,7 @@
 #include "runtime/status.h"
 
 COMMON_DECLARE_bool(check_nan_inf);
+COMMON_DECLARE_bool(npu_storage_format);
 
 namespace npu::flags {
 namespace {
@@ -22,6 +23,8 @@ bool is_set(const char* name) {
 
 const bool kBlockingRun = is_set("FLAGS_npu_blocking_run");
 const bool kCheckNanInf = is_set("FLAGS_npu_check_nan_inf");
+
+void ignore_storage_format() { FLAGS_npu_storage_format = false; }
 
 void refuse_paddle_nan_check() {
   if (!FLAGS_check_nan_inf) return;

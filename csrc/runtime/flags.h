@@ -8,6 +8,10 @@ extern const bool kBlockingRun;
 // Each kernel raises if one of its floating outputs holds a NaN or an infinity.
 extern const bool kCheckNanInf;
 
+// Turns off FLAGS_npu_storage_format. Tensors have one format here, and what Paddle's Python does
+// under that flag fails in a static graph.
+void ignore_storage_format();
+
 // Paddle's FLAGS_check_nan_inf reads device memory on the host. If it is set, this turns it off
 // and leaves an error for the next launch, copy or synchronisation.
 void refuse_paddle_nan_check();

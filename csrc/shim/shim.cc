@@ -44,6 +44,8 @@ std::string running_build() {
          (cuda == "False" ? "" : ", CUDA " + cuda) + ")";
 }
 
+void* plugin = nullptr;
+
 }  // namespace
 
 // Paddle skips a plugin that leaves the parameters untouched.
@@ -59,11 +61,19 @@ extern "C" __attribute__((visibility("default"))) void InitPlugin(void* paramete
   Dl_info self{};
   dladdr(reinterpret_cast<void*>(&running_paddle), &self);
   fs::path root = fs::weakly_canonical(self.dli_fname).parent_path().parent_path();
-  void* plugin = dlopen((root / "paddle_npu_plugin/lib/libpaddle_npu_core.so").c_str(), RTLD_NOW);
+  plugin = dlopen((root / "paddle_npu_plugin/lib/libpaddle_npu_core.so").c_str(), RTLD_NOW);
   void* init = plugin ? dlsym(plugin, "npu_init_plugin") : nullptr;
   if (!init) {
     std::fprintf(stderr, "paddle-npu-plugin: npu is disabled: %s\n", dlerror());
     return;
   }
   reinterpret_cast<void (*)(void*)>(init)(parameters);
+}
+
+// Paddle's load_op_meta_info_and_register_op asks a library for the process's table of custom ops.
+// Ours are added only now, or every extension that a user builds would seem to contain them.
+extern "C" __attribute__((visibility("default"))) void* PD_GetOpMetaInfoMap() {
+  if (plugin) reinterpret_cast<void (*)()>(dlsym(plugin, "npu_register_custom_ops"))();
+  void* paddle = dlopen((running_paddle() / "base/libpaddle.so").c_str(), RTLD_LAZY | RTLD_NOLOAD);
+  return reinterpret_cast<void* (*)()>(dlsym(paddle, "PD_GetOpMetaInfoMap"))();
 }

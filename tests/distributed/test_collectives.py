@@ -10,6 +10,9 @@ class TestCollectives(RanksTest):
     def test_launch_four_ranks(self):
         self.launch(4, "collectives.py")
 
+    def test_the_kernels_of_static_graphs(self):
+        self.launch(2, "kernels.py")
+
     def test_spawn_two_ranks_and_run_check(self):
         script = self.folder / "spawn.py"
         script.write_text(

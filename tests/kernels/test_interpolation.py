@@ -4,6 +4,7 @@ import paddle.nn.functional as F
 
 from paddle_npu_plugin.testing import Case, CaseTable, DeviceTest, Rand
 from paddle_npu_plugin.testing.values import Array
+from tests.kernels.legacy import legacy_op
 
 LINE, IMAGE, VOLUME = Rand([2, 3, 7]), Rand([2, 3, 5, 7]), Rand([2, 2, 3, 5, 4])
 FLOAT32 = {"dtypes": ["float32"], "static": False}
@@ -19,6 +20,11 @@ def by_tensors(x, size, scale):
     return paddle._C_ops.bilinear_interp(
         x, size, None, scale, "NCHW", -1, -1, -1, [], "bilinear", False, 0
     )
+
+
+def first_version(mode, **attributes):
+    api = legacy_op(f"{mode}_interp", "X", "Out", interp_method=mode, **attributes)
+    return Case(f"legacy_{mode}_interp", api, [IMAGE], order=0, views=False, static=False)
 
 
 class TestInterpolation(CaseTable):
@@ -41,6 +47,8 @@ class TestInterpolation(CaseTable):
         resize("bicubic", IMAGE, scale_factor=1.5, align_corners=True),
         resize("bilinear", IMAGE, every_dtype=True, size=[2, 9], antialias=True),
         resize("bicubic", IMAGE, scale_factor=0.5, antialias=True),
+        first_version("nearest", scale=2.0, align_corners=False),
+        first_version("bilinear", out_h=8, out_w=4),
         Case(
             "bilinear_interp",
             by_tensors,

@@ -36,7 +36,11 @@ struct Problem {
       return check_shape(mask, {kCompressedSide, kCompressedSide});
     require(sparse_mode == kDefaultMask, "only sparse modes 0 and 3 are emulated");
     require(previous_tokens >= q.size(1), "a left edge of the band is not emulated");
-    check_shape(mask, {q.size(1), k.size(1)});
+    Ints plane = {q.size(1), k.size(1)}, outer = mask.shape.slice(0, -2);
+    require(mask.shape.slice(-2) == plane &&
+                (outer.empty() || outer == Ints{1, 1} || outer == Ints{q.size(0), 1} ||
+                 outer == Ints{q.size(0), heads}),
+            "the mask must be [S, S], [1, 1, S, S], [B, 1, S, S] or [B, N, S, S]");
   }
 
   // For use inside Work.
@@ -44,6 +48,8 @@ struct Problem {
     Problem p = *this;
     for (Tensor* x : {&p.q, &p.k, &p.v}) *x = dense(*x, DType::Float32);
     for (Tensor* x : {&p.keep_bits, &p.mask}) *x = *x ? dense(*x, x->dtype) : *x;
+    if (mask && sparse_mode == kDefaultMask)
+      p.mask = p.mask.expand(statistics_shape().with(3, k.size(1)));
     return p;
   }
 };
@@ -73,7 +79,8 @@ struct Block {
       const uint8_t* hidden = nullptr;
       int64_t seen = keys;
       if (p.mask && p.sparse_mode == kDefaultMask) {
-        hidden = p.mask.data<uint8_t>() + (first + row) * p.k.size(1);
+        hidden = p.mask.data<uint8_t>() + batch * p.mask.strides[0] + head * p.mask.strides[1] +
+                 (first + row) * p.k.size(1);
       } else if (p.mask) {
         seen = first + row + 1 + p.k.size(1) - p.q.size(1);
       }

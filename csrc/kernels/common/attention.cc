@@ -1,5 +1,6 @@
 #include "kernels/common/attention.h"
 
+#include <cfloat>
 #include <cmath>
 
 #include "kernels/common/arithmetic.h"
@@ -8,8 +9,6 @@
 namespace npu {
 namespace {
 
-// The fused operator repeats each row's maximum and sum this many times.
-constexpr int64_t kStatisticWidth = 8;
 constexpr int64_t kUnlimited = INT32_MAX;
 
 void check_shapes(const Attention& a) {
@@ -40,6 +39,13 @@ struct Sparsity {
   explicit Sparsity(const Attention& a) {
     constexpr int64_t kCompressedSide = 2048, kRightDownCausal = 3;
     int64_t queries = a.q.size(1), keys = a.k.size(1);
+    if (a.hidden) {
+      // The operator broadcasts over the heads, or over both the heads and the batch.
+      Ints shape = a.scores_shape();
+      bool per_head = a.hidden.rank() > 2 && a.hidden.size(-3) > 1;
+      bool per_batch = per_head || (a.hidden.rank() > 3 && a.hidden.size(0) > 1);
+      mask = a.hidden.expand({per_batch ? shape[0] : 1, per_head ? shape[1] : 1, queries, keys});
+    }
     if (!a.causal || queries == 1) return;
     if (queries * keys > kCompressedSide * kCompressedSide) {
       mask = future(kCompressedSide, kCompressedSide);
@@ -87,6 +93,7 @@ Tensor probabilities(const Attention& a) {
   } else if (a.mask) {
     aclnn::Add(scores, widen(a.mask), 1, scores);
   }
+  if (a.hidden) aclnn::InplaceMaskedFillScalar(scores, a.hidden, -FLT_MAX);
   Tensor hidden = a.causal ? future(a.q.size(1), a.k.size(1)) : Tensor();
   if (hidden) aclnn::InplaceMaskedFillScalar(scores, hidden, -INFINITY);
   Tensor result = aclnn::Softmax(scores, 3, empty_like(scores));
@@ -95,6 +102,12 @@ Tensor probabilities(const Attention& a) {
 }
 
 }  // namespace
+
+RandomState random_state(const Tensor& seed_offset) {
+  Ints pair = download_ints(seed_offset);
+  require(pair.size() == 2, "expected a seed and an offset, not ", pair);
+  return {pair[0], pair[1]};
+}
 
 Tensor Attention::weights() const {
   if (is_zero(*this)) return zeros(scores_shape(), DType::Float32);
@@ -121,19 +134,17 @@ Tensor Attention::forward(const Tensor& out) const {
 }
 
 void Attention::backward(const Tensor& out, const Tensor& statistics, const Tensor& dout,
-                         const Output& dq, const Output& dk, const Output& dv) const {
+                         const Tensor& dq, const Tensor& dk, const Tensor& dv) const {
   if (is_zero(*this)) {
-    for (const Output& grad : {dq, dk, dv}) {
-      if (grad) fill(grad.alloc(), 0);
+    for (const Tensor& grad : {dq, dk, dv}) {
+      if (grad) fill(grad, 0);
     }
     return;
   }
   Tensor bits = keep_bits(*this);
   if (can_fuse(*this)) {
     Sparsity sparsity(*this);
-    auto target = [](const Output& grad, const Tensor& x) {
-      return grad ? grad.alloc() : empty_like(x);
-    };
+    auto target = [](const Tensor& grad, const Tensor& x) { return grad ? grad : empty_like(x); };
     aclnn::FlashAttentionScoreGrad(q, k, v, dout, {}, bits, {}, sparsity.mask,
                                    statistics.select(0, 0), statistics.select(0, 1), {}, out, {},
                                    scale, 1 - dropout, kUnlimited, sparsity.next_tokens, q.size(2),
@@ -142,11 +153,11 @@ void Attention::backward(const Tensor& out, const Tensor& statistics, const Tens
     return;
   }
   Tensor p = probabilities(*this), rows = by_heads(*this, dout);
-  if (dv) store_by_heads(dv.alloc(), matmul(transposed(dropped(p, bits, dropout)), rows));
+  if (dv) store_by_heads(dv, matmul(transposed(dropped(p, bits, dropout)), rows));
   Tensor dp = dropped(matmul(rows * scale, transposed(by_heads(*this, v))), bits, dropout);
   Tensor dscores = aclnn::SoftmaxBackward(dp, p, 3, empty_like(p));
-  if (dq) store_by_heads(dq.alloc(), matmul(dscores, by_heads(*this, k)));
-  if (dk) store_by_heads(dk.alloc(), matmul(transposed(dscores), by_heads(*this, q)));
+  if (dq) store_by_heads(dq, matmul(dscores, by_heads(*this, k)));
+  if (dk) store_by_heads(dk, matmul(transposed(dscores), by_heads(*this, q)));
 }
 
 }  // namespace npu

@@ -10,13 +10,15 @@ MASKS = [
     (None, FAR, 0),
     (FUTURE, KEYS - QUERIES, 0),
     (torch.ones(2048, 2048, dtype=torch.bool).triu(1), FAR, 3),
+    (torch.arange(2 * QUERIES * KEYS).view(2, 1, QUERIES, KEYS) % 7 < 2, FAR, 0),
 ]
 
 
 def attend(q, k, v, bits, mask, keep):
     q, k, v = (x.repeat_interleave(HEADS // x.shape[2], 2).transpose(1, 2) for x in (q, k, v))
     scores = q @ k.mT * SCALE
-    scores = scores if mask is None else scores.masked_fill(FUTURE, -torch.inf)
+    if mask is not None:
+        scores = scores.masked_fill(mask if mask.dim() == 4 else FUTURE, -torch.inf)
     weights, top = scores.softmax(-1), scores.amax(-1, keepdim=True)
     if bits is not None:
         weights = weights * (bits[:, None] >> torch.arange(8) & 1).view(weights.shape) / keep
@@ -54,4 +56,6 @@ def checks(mask, next_tokens, mode, keep):
 
 
 class TestAttention(ReferenceTest):
-    checks = [x for mask, keep in zip(MASKS, [1, 0.5, 1], strict=True) for x in checks(*mask, keep)]
+    checks = [
+        x for mask, keep in zip(MASKS, [1, 0.5, 1, 1], strict=True) for x in checks(*mask, keep)
+    ]
