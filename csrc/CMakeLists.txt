@@ -11,7 +11,7 @@ endif()
 target_link_libraries(paddle INTERFACE ${paddle}/libs/libphi_core.so ${paddle}/libs/libcommon.so)
 
 # Kernels only arrange launches, and thunks only forward, so optimising them buys nothing.
-glob(kernel_sources kernels/*.cc distributed/*.cc custom_ops/*.cc)
+glob(kernel_sources kernels/*.cc detours/*.cc distributed/*.cc custom_ops/*.cc)
 glob(core_sources runtime/*.cc launch/*.cc)
 add_objects(kernels -O1 ${kernel_sources} ${formula_sources} ${generated}/aclnn.cc)
 add_objects(thunks -Og ${generated}/thunks.cc)

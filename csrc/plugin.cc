@@ -1,4 +1,5 @@
 // The plugin's entry point, which the shim calls once it has checked Paddle's build.
+#include "detours/detours.h"
 #include "distributed/hooks.h"
 #include "launch/registry.h"
 #include "runtime/device.h"
@@ -17,5 +18,7 @@ NPU_EXPORT void npu_init_plugin(CustomRuntimeParams* params) {
   npu::install_profiler_hooks(*params->interface);
   npu::install_collective_hooks(*params->interface);
   npu::flags::ignore_storage_format();
-  if (npu::device_count() > 0) npu::register_kernels();
+  if (npu::device_count() == 0) return;
+  npu::register_kernels();
+  npu::install_detours();
 }

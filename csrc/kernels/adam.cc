@@ -20,13 +20,19 @@ void adam_rule(Step& step, double beta1, double beta2, double epsilon, double ra
   if (amsgrad)
     foreach
       ::raise_to(step.states[2], step.states[1]);
-  Factor rate = step.rate() * rate_ratio, correction = square_root(1 - step.powers[1]);
-  if (decay != 0)
-    foreach
-      ::add(step.param, step.param, -rate * decay, step.param);
-  foreach
-    ::add_quotient(step.param, -rate * correction / (1 - step.powers[0]), step.states[0],
-                   root_plus(step.states.back(), correction * epsilon));
+  Factor rate = step.rate() * rate_ratio, bias = 1 - step.powers[1];
+  if (decay != 0) foreach::add(step.param, step.param, -rate * decay, step.param);
+  // Correcting the squares costs a pass over them, and correcting the rate and epsilon instead
+  // costs launches unless the powers are on the host. A static program's are not.
+  Tensors squares = step.states.back();
+  Factor correction = 1;
+  if (bias.vector && squares.size() == 1) {
+    squares[0] = squares[0] / bias.vector;
+  } else {
+    correction = square_root(bias);
+  }
+  foreach::add_quotient(step.param, rate * correction / (step.powers[0] - 1), step.states[0],
+                        root_plus(squares, correction * epsilon));
 }
 
 void adamw(const Tensor& param, const Tensor& grad, const Tensor& rate, const Tensor& moment1,

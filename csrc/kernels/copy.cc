@@ -1,6 +1,7 @@
 // Kernels that copy, convert or fill. Paddle's views rest on contiguous and strided_copy.
 #include <cmath>
 
+#include "kernels/common/copy_elements.h"
 #include "kernels/common/foreach.h"
 #include "launch/kernel.h"
 
@@ -15,8 +16,7 @@ void assign(const Tensor& x, Output out) {
 
 void strided_copy(const Tensor& x, const Ints& shape, const Ints& strides, int64_t byte_offset,
                   Output out) {
-  copy(out.restride(shape, strides, byte_offset),
-       x.numel() == shape.product() ? x.reshape(shape) : x);
+  copy_elements(out.restride(shape, strides, byte_offset), x);
 }
 
 void cast_kernel(const Tensor& x, DType dtype, Output out) {

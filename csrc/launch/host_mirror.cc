@@ -165,8 +165,10 @@ void HostMirror::write_dense(DenseTensor& real, const DenseTensor& host, bool pr
 
 void HostMirror::write_back() {
   for (auto [real, host] : outputs_) {
-    // Paddle's autograd adds sparse gradients with CPU code, wherever they are.
-    bool prefers_host = as<phi::SelectedRows>(*real) && Call::current().is_gradient();
+    // Paddle's autograd adds rows with CPU code wherever they are, and loses a sum of COO tensors
+    // that are on a custom device.
+    bool prefers_host = (as<phi::SelectedRows>(*real) || as<phi::SparseCooTensor>(*real)) &&
+                        Call::current().is_gradient();
     // InferMeta gives a sparse tensor its dtype, but leaves that of its values float32.
     phi::DataType declared = real->dtype();
     transfer(*real, *host, [&](DenseTensor& to, const DenseTensor& from) {

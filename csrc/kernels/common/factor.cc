@@ -22,6 +22,10 @@ Factor operator-(double a, const Factor& b) {
   return b.vector ? Factor(1, aclnn::Rsubs(b.vector, a, b.number)) : Factor(a - b.number);
 }
 
+Factor operator-(const Factor& a, double b) {
+  return a.vector ? Factor(1, aclnn::Subs(a.tensor(a.vector.dtype), b, 1)) : Factor(a.number - b);
+}
+
 Factor operator*(const Factor& a, const Factor& b) {
   if (a.vector && b.vector) return {a.number * b.number, aclnn::Mul(a.vector, b.vector)};
   return {a.number * b.number, a.vector ? a.vector : b.vector};

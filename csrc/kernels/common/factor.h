@@ -22,6 +22,7 @@ struct Factor {
 
 Factor operator-(const Factor& a);
 Factor operator-(double a, const Factor& b);
+Factor operator-(const Factor& a, double b);
 Factor operator*(const Factor& a, const Factor& b);
 Factor operator/(const Factor& a, const Factor& b);
 Factor square_root(const Factor& a);

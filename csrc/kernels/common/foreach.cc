@@ -123,6 +123,9 @@ Tensors shift(const Tensors& to, const Tensors& x, const Factor& a) {
 }
 
 Tensors add(const Tensors& to, const Tensors& x, const Factor& a, const Tensors& y) {
+  if (x.size() == 1 && a.vector && x[0].dtype != DType::Float64) {
+    return {aclnn::Addcmul(x[0], y[0], a.vector, a.number, to[0])};
+  }
   Tensor vector = a.vector ? a.tensor(x[0].dtype) : Tensor();
   run(
       x, a.is_per_tensor() ? 1 : longest(2, to, x),
