@@ -35,22 +35,8 @@ void dropout_grad(const Tensor& mask, const Tensor& dout, const Scalar& p, bool 
   apply(dout, is_test ? Tensor() : mask, p.real(), mode, dx);
 }
 
-// The mask has extent 1 along the axes that are not listed, so it broadcasts.
-void dropout_nd(const Tensor& x, const Tensor& seed_tensor, const Scalar& p, bool is_test,
-                const std::string& mode, int64_t seed, bool fix_seed, const Ints&, Output out,
-                Output mask) {
-  dropout(x, seed_tensor, p, is_test, mode, seed, fix_seed, out, mask);
-}
-
-void dropout_nd_grad(const Tensor& mask, const Tensor& dout, const Scalar& p, bool is_test,
-                     const std::string& mode, const Ints&, Output dx) {
-  dropout_grad(mask, dout, p, is_test, mode, dx);
-}
-
 }  // namespace
 
-NPU_KERNEL(dropout_nd, dropout_nd, kAllFloats).host_inputs({1});
-NPU_KERNEL(dropout_nd_grad, dropout_nd_grad, kAllFloats);
 NPU_KERNEL(dropout, dropout, kAllFloats).host_inputs({1});
 NPU_KERNEL(dropout_grad, dropout_grad, kAllFloats);
 

@@ -193,7 +193,7 @@ class TestLiterals(DeviceTest):
         self.check(F.softshrink, [nan, inf, -inf], [nan, inf, -inf], dtypes=FLOATS)
         self.check(F.thresholded_relu, [nan, inf, -inf], [0, inf, 0], dtypes=FLOATS)
         self.check(F.log_sigmoid, [nan, inf, -inf], [nan, 0, -inf], dtypes=FLOATS)
-        self.check(OPS["pow"], [nan, inf, -inf], [nan, inf, -inf], dtypes=FLOATS)
+        self.check(OPS["pow"], [nan, inf, -inf] * 16, [nan, inf, -inf] * 16, dtypes=FLOATS)
         self.check(paddle.sqrt, [inf] * 16, [inf] * 16, [0] * 16, FLOATS)
         self.check(paddle.asinh, [inf] * 16, gradient=[0] * 16, dtypes=FLOATS)
         self.check(F.hardswish, [nan, inf], [nan, inf], dtypes=FLOATS)

@@ -123,6 +123,17 @@ class TestOptimizers(DeviceTest):
                 self.assertEqual(seen.d2h_copies, 0)
                 self.assert_close(got, on_cpu(OPTIMIZERS[name]))
 
+    def test_the_cost_of_updates_that_the_executor_keeps_apart(self):
+        def launches(name):
+            steps = train_static(OPTIMIZERS[name])
+            with self.on_device_only() as seen:
+                list(steps)
+            return len(seen.launches) / STEPS / len(SHAPES)
+
+        sgd = launches("sgd")
+        self.assertLessEqual(launches("adam") - sgd, 12)
+        self.assertLessEqual(launches("adamw") - sgd, 13)
+
     def test_a_step_never_waits_or_uploads(self):
         # Paddle's own Python reads ASGD's count of steps.
         for name in OPTIMIZERS.keys() - {"asgd"}:

@@ -188,7 +188,7 @@ class TestDistributions(DistributionTest):
             for dtype in dtypes:
                 x = paddle.ones([3], dtype)
                 x.stop_gradient = False
-                with self.on_device_only(allow=["poisson"]):
+                with self.on_device_only():
                     overwrite(x.clone()).backward()
                 self.assertFalse(to_numpy(x.grad).any())
 

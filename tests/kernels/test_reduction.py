@@ -77,6 +77,6 @@ class TestReduction(CaseTable):
         self.assertEqual(paddle.to_tensor([1, np.nan, 3]).argmax().item(), 1)
 
     def test_an_empty_axis_has_no_extreme(self):
-        for function in (paddle.max, paddle.amin, paddle.argmax):
+        for function in (paddle.max, paddle.amax, paddle.amin, paddle.argmax):
             with self.assertRaises(ValueError):
                 function(paddle.zeros([0, 2]), 0)

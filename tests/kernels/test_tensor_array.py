@@ -114,6 +114,14 @@ class TestTensorArray(DeviceTest):
         ):
             self.check(kernel, lambda *xs, f=pick: [f(array_of(xs))], True, True, reference)
 
+    def test_the_gradient_of_a_reversed_slice_reaches_the_item_that_was_read(self):
+        def build(*xs):
+            return [array_read(array_of(xs)[::-2], index(0))]
+
+        inputs = [Array.of(np.float32([x])) for x in (1, 2, 3)]
+        results = execute("npu", build, inputs, gradients=True, old_ir=True)
+        self.assertEqual([x.values.item() for x in results], [3, 0, 0, 1])
+
     def test_pop(self):
         def build(*xs):
             array = array_of(xs)

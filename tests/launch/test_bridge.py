@@ -20,15 +20,23 @@ from paddle_npu_plugin.testing.values import Array, assert_close
 NOT_DENSE = ("strings_", "faster_tokenizer", "save_combine_", "load_combine_")
 WARNINGS = """
 import os, paddle
-paddle.poisson(paddle.ones([2], "float16"))
+paddle._C_ops.gammaincc(*[paddle.ones([2], "float16")] * 2)
 del os.environ["PADDLE_NPU_FALLBACK"]
 for dtype in "float32", "float32", "float64":
-    paddle.poisson(paddle.ones([2], dtype))
+    paddle._C_ops.gammaincc(*[paddle.ones([2], dtype)] * 2)
 """
+
+
+# So large that float64 products of it fall back.
+WIDE = 2**19 + 1
 
 
 def draw(*shape, dtype="float32", seed=0):
     return Rand(shape).draw(dtype, np.random.default_rng(seed))
+
+
+def bridged(x):
+    return paddle._C_ops.gammaincc(x, x)
 
 
 def policy(name):
@@ -59,11 +67,11 @@ class TestArguments(BridgeTest):
 
     def test_half_types_are_widened(self):
         for dtype in ("float16", "bfloat16"):
-            x = Array.of(np.full([2, 3], 9), dtype).tensor()
+            x = Array.of(np.ones([2, 3]), dtype).tensor()
             with trace() as seen:
-                y = paddle.poisson(x)
-            self.assertEqual((seen.fallbacks, y.dtype, y.place), (["poisson"], x.dtype, x.place))
-            self.assertTrue(0 < y.astype("float32").mean().item() < 20)
+                y = bridged(x)
+            self.assertEqual((seen.fallbacks, y.dtype, y.place), (["gammaincc"], x.dtype, x.place))
+            self.assertAlmostEqual(y.astype("float32").mean().item(), np.exp(-1), 2)
 
     def test_a_half_dtype_attribute_is_widened_too(self):
         x = paddle.ones([2, 3], "bfloat16").to_sparse_coo(2)
@@ -74,7 +82,7 @@ class TestArguments(BridgeTest):
         self.assertEqual((total.dtype, total.astype("float32").tolist()), (x.dtype, [3, 3]))
 
     def test_a_list_of_inputs(self):
-        xs = [draw(3, 3, dtype="float64", seed=i) for i in range(3)]
+        xs = [draw(104, 104, dtype="float64", seed=i) for i in range(3)]
         self.check("multi_dot", paddle.linalg.multi_dot, xs, order=1)
 
     def test_optional_inputs(self):
@@ -84,23 +92,24 @@ class TestArguments(BridgeTest):
 
     def test_empty_and_0d_tensors(self):
         for shape in ([0, 3], []):
-            self.assertEqual(paddle.poisson(paddle.zeros(shape)).tolist(), np.zeros(shape).tolist())
+            np.testing.assert_allclose(bridged(paddle.ones(shape)), np.full(shape, np.exp(-1)), 1e-6)
 
     def test_in_place_keeps_the_memory(self):
         x = paddle.zeros([2, 2], "float64")
         alias, address = x.reshape([4]), x.data_ptr()
         with trace() as seen:
-            x.addmm_(paddle.eye(2, dtype="float64"), paddle.eye(2, dtype="float64"))
+            x.addmm_(paddle.eye(2, WIDE, "float64"), paddle.eye(WIDE, 2, "float64"))
         self.assertEqual((seen.fallbacks, x.data_ptr()), (["addmm"], address))
         self.assertEqual(alias.tolist(), [1, 0, 0, 1])
 
     def test_in_place_on_a_view_leaves_the_rest(self):
-        x, one = paddle.zeros([2, 2], "float64"), paddle.ones([2, 1], "float64")
-        x[:, 1:].addmm_(one, one[:1])
-        self.assertEqual(x.tolist(), [[0, 1], [0, 1]])
+        x, one = paddle.zeros([2, 2], "float64"), paddle.ones([WIDE, 2], "float64")
+        with trace() as seen:
+            x[:, 1:].addmm_(one.t(), one[:, :1])
+        self.assertEqual((seen.fallbacks, x.tolist()), (["addmm"], [[0, WIDE], [0, WIDE]]))
 
     def test_one_tensor_given_twice_is_downloaded_once(self):
-        x = draw(3, 3, dtype="float64").tensor()
+        x = draw(104, 104, dtype="float64").tensor()
         with trace() as seen:
             paddle.linalg.multi_dot([x, x])
         self.assertEqual((seen.fallbacks, seen.d2h_copies), (["multi_dot"], 1))
@@ -112,18 +121,18 @@ class TestArguments(BridgeTest):
 
 class TestPolicy(BridgeTest):
     def test_error(self):
-        with policy("error"), self.assertRaisesRegex(Exception, "poisson.*forbids"):
-            paddle.poisson(paddle.ones([2]))
+        with policy("error"), self.assertRaisesRegex(Exception, "gammaincc.*forbids"):
+            bridged(paddle.ones([2]))
 
     def test_an_unknown_policy(self):
         with policy("never"), self.assertRaisesRegex(ValueError, "warn, error or allow"):
-            paddle.poisson(paddle.ones([2]))
+            bridged(paddle.ones([2]))
 
     def test_warn_speaks_once_for_each_dtype_and_allow_never(self):
         run = subprocess.run([sys.executable, "-c", WARNINGS], capture_output=True, check=True)
         warnings = [x for x in run.stderr.decode().splitlines() if "falls back" in x]
         self.assertEqual(
-            [x.split()[2:4] for x in warnings], [["poisson", "(float32)"], ["poisson", "(float64)"]]
+            [x.split()[2:4] for x in warnings], [["gammaincc", "(float32)"], ["gammaincc", "(float64)"]]
         )
 
 

@@ -157,7 +157,7 @@ class TestHeldBackInAProcess(DeviceTest):
         code = """
             with paddle_npu_plugin.trace() as seen:
                 descend()
-            print(seen.launches.count("aclnnForeachAddList"), xs[0].tolist())
+            print(seen.launches.count("aclnnAddcmul"), xs[0].tolist())
         """
         self.assertEqual(self.run_python(code, PADDLE_NPU_HOLD_BACK=0), f"3 {[-1.0] * 4}\n")
 
