@@ -21,7 +21,9 @@ void adam_rule(Step& step, double beta1, double beta2, double epsilon, double ra
     foreach
       ::raise_to(step.states[2], step.states[1]);
   Factor rate = step.rate() * rate_ratio, bias = 1 - step.powers[1];
-  if (decay != 0) foreach::add(step.param, step.param, -rate * decay, step.param);
+  if (decay != 0)
+    foreach
+      ::add(step.param, step.param, -rate * decay, step.param);
   // Correcting the squares costs a pass over them, and correcting the rate and epsilon instead
   // costs launches unless the powers are on the host. A static program's are not.
   Tensors squares = step.states.back();
@@ -31,8 +33,9 @@ void adam_rule(Step& step, double beta1, double beta2, double epsilon, double ra
   } else {
     correction = square_root(bias);
   }
-  foreach::add_quotient(step.param, rate * correction / (step.powers[0] - 1), step.states[0],
-                        root_plus(squares, correction * epsilon));
+  foreach
+    ::add_quotient(step.param, rate * correction / (step.powers[0] - 1), step.states[0],
+                   root_plus(squares, correction * epsilon));
 }
 
 void adamw(const Tensor& param, const Tensor& grad, const Tensor& rate, const Tensor& moment1,

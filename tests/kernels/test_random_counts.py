@@ -57,7 +57,9 @@ class TestClassSampling(DistributionTest):
             for _ in range(40):
                 with self.on_device_only():
                     remapped, classes = F.class_center_sample(label, 9, 6)
-                self.assertEqual((remapped.tolist(), classes.tolist()[:3]), ([2, 0, 2, 1], [2, 4, 7]))
+                self.assertEqual(
+                    (remapped.tolist(), classes.tolist()[:3]), ([2, 0, 2, 1], [2, 4, 7])
+                )
                 self.assertEqual((classes.dtype, len(set(classes.tolist()))), (label.dtype, 6))
                 others.update(classes.tolist()[3:])
             self.assertEqual(others, {0, 1, 3, 5, 6, 8})

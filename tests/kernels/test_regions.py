@@ -23,7 +23,9 @@ class TestRegions(CaseTable):
         x = paddle.to_tensor([[[[0.0, 1]]]], stop_gradient=False)
         box, count = paddle.to_tensor([[0.5, 0, 1, 1]]), paddle.to_tensor([1], "int32")
         out = roi_align(x, box, count, 1)
-        self.assertEqual((out.item(), paddle.grad(out, x)[0].flatten().tolist()), (0.25, [0.75, 0.25]))
+        self.assertEqual(
+            (out.item(), paddle.grad(out, x)[0].flatten().tolist()), (0.25, [0.75, 0.25])
+        )
 
     def test_a_box_beyond_the_image_goes_to_the_cpu(self):
         box, count = paddle.to_tensor([[0.0, 0, 8, 4]]), paddle.to_tensor([1], "int32")

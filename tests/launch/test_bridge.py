@@ -92,7 +92,9 @@ class TestArguments(BridgeTest):
 
     def test_empty_and_0d_tensors(self):
         for shape in ([0, 3], []):
-            np.testing.assert_allclose(bridged(paddle.ones(shape)), np.full(shape, np.exp(-1)), 1e-6)
+            np.testing.assert_allclose(
+                bridged(paddle.ones(shape)), np.full(shape, np.exp(-1)), 1e-6
+            )
 
     def test_in_place_keeps_the_memory(self):
         x = paddle.zeros([2, 2], "float64")
@@ -132,7 +134,8 @@ class TestPolicy(BridgeTest):
         run = subprocess.run([sys.executable, "-c", WARNINGS], capture_output=True, check=True)
         warnings = [x for x in run.stderr.decode().splitlines() if "falls back" in x]
         self.assertEqual(
-            [x.split()[2:4] for x in warnings], [["gammaincc", "(float32)"], ["gammaincc", "(float64)"]]
+            [x.split()[2:4] for x in warnings],
+            [["gammaincc", "(float32)"], ["gammaincc", "(float64)"]],
         )
 
 

@@ -23,7 +23,8 @@ std::vector<Tap> taps_of(float low, float high, int64_t pixels, int64_t bins, Sa
   require(0 <= low && low <= high && high * sampling.scale <= pixels, "a box from ", low, " to ",
           high, " is not inside the image");
   float start = low * sampling.scale - (sampling.aligned ? 0.5f : 0);
-  float step = std::max(high * sampling.scale - low * sampling.scale, sampling.aligned ? 0.f : 1.f) / bins;
+  float step =
+      std::max(high * sampling.scale - low * sampling.scale, sampling.aligned ? 0.f : 1.f) / bins;
   int64_t samples = sampling.ratio ? sampling.ratio : int64_t(std::ceil(step));
   std::vector<Tap> taps;
   for (int64_t bin = 0; bin < bins; ++bin) {
@@ -77,13 +78,14 @@ Work align(const Tensor& images, const Tensor& boxes, const Ints& size, Sampling
 
 }  // namespace
 
-Work RoiAlignV2(const Tensor& self, const Tensor& boxes, int64_t height, int64_t width, double scale,
-                int64_t ratio, bool aligned, const Tensor& out) {
+Work RoiAlignV2(const Tensor& self, const Tensor& boxes, int64_t height, int64_t width,
+                double scale, int64_t ratio, bool aligned, const Tensor& out) {
   return align<false>(self, boxes, {height, width}, {float(scale), ratio, aligned}, out);
 }
 
 Work RoiAlignV2Backward(const Tensor& dout, const Tensor& boxes, const Ints& shape, int64_t height,
-                        int64_t width, double scale, int64_t ratio, bool aligned, const Tensor& dx) {
+                        int64_t width, double scale, int64_t ratio, bool aligned,
+                        const Tensor& dx) {
   check_shape(dx, shape);
   return align<true>(dx, boxes, {height, width}, {float(scale), ratio, aligned}, dout);
 }

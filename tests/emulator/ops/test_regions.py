@@ -41,6 +41,8 @@ class TestRegions(ReferenceTest):
         for options in ((2, 3, 0.5, 0, True), (2, 3, 0.5, 2, False))
         for check in (
             Check("RoiAlignV2", roi_align, arguments(T(*SHAPE), *options)),
-            Check("RoiAlignV2Backward", roi_align_backward, arguments(T(3, 3, 2, 3), SHAPE, *options)),
+            Check(
+                "RoiAlignV2Backward", roi_align_backward, arguments(T(3, 3, 2, 3), SHAPE, *options)
+            ),
         )
     ]
