@@ -8,6 +8,7 @@ from paddle.distributed.fleet.utils import recompute
 from paddle.nn import initializer
 
 from paddle_npu_plugin.testing import DeviceTest
+from paddle_npu_plugin.testing.execution import on_device
 from paddle_npu_plugin.testing.values import to_numpy
 from tests.kernels.distributions import COUNT, FLOATS, DistributionTest, normal_cdf
 
@@ -254,3 +255,17 @@ class TestState(DeviceTest):
             with self.subTest(type(make).__name__), self.on_device_only():
                 weight = paddle.create_parameter([100, 100], "float32", default_initializer=make)
                 self.assertAlmostEqual(weight.numpy().std() / deviation, 1, delta=0.03)
+
+    def test_structured_initializers(self):
+        def weight(make, shape):
+            with self.on_device_only():
+                return paddle.create_parameter(shape, "float32", default_initializer=make).numpy()
+
+        rows = weight(initializer.Orthogonal(2), [3, 5])
+        np.testing.assert_allclose(rows @ rows.T, 4 * np.eye(3), atol=1e-5)
+        self.assertEqual(weight(initializer.Dirac(), [1, 1, 3]).tolist(), [[[0, 1, 0]]])
+        self.assertEqual(weight(initializer.Constant(2), [2]).tolist(), [2, 2])
+        self.assertEqual(weight(initializer.Assign([1.0, 3.0]), [2]).tolist(), [1, 3])
+        got = weight(initializer.Bilinear(), [1, 1, 4, 4])
+        with on_device("cpu"):
+            np.testing.assert_array_equal(got, weight(initializer.Bilinear(), [1, 1, 4, 4]))
