@@ -68,7 +68,7 @@ def log_grad(x: Tensor, dout: Tensor) -> Tensor:
 
 @formula
 def log_double_grad(x: Tensor, dout: Tensor, ddx: Tensor) -> Pair:
-    return -(log_grad(x, dout) * log_grad(x, ddx)), log_grad(x, ddx)
+    return -(log_grad(x, dout) * conj(ddx / x)), ddx / x
 
 
 @formula
@@ -125,7 +125,7 @@ def square_grad(x: Tensor, dout: Tensor) -> Tensor:
 
 @formula
 def square_double_grad(x: Tensor, dout: Tensor, ddx: Tensor) -> Pair:
-    return ddx * 2 * dout, ddx * 2 * x
+    return conj(ddx * 2) * dout, ddx * 2 * x
 
 
 @formula

@@ -60,6 +60,8 @@ class Case:
     dtypes: Collection[str] | None = None
     # The highest gradient to compare; by default the highest that has a kernel in the dtype.
     order: int | None = None
+    # A lower one for complex dtypes, where the CPU's higher gradients lack conjugates.
+    complex_order: int | None = None
     # What the CPU runs in place of `api`, where it has no such kernel or a wrong one.
     reference: Callable[..., Any] | None = None
     # Also run `api`, in the first dtype, on views and in the static executor.
@@ -81,6 +83,8 @@ class Case:
             return 0
         present = [any(dtype in routes().get(self.kernel + x, {}) for x in xs) for xs in GRADIENTS]
         highest = [*present, False].index(False)
+        if self.complex_order is not None and "complex" in dtype:
+            return min(self.complex_order, highest)
         return highest if self.order is None else min(self.order, highest or self.order)
 
 

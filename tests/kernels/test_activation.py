@@ -11,15 +11,22 @@ EXACT_ON_CPU = ["float16", "bfloat16", "float32", "float64", "complex64"]
 
 class TestActivation(CaseTable):
     cases = [
-        Case("sigmoid", F.sigmoid, [SMALL], dtypes=EXACT_ON_CPU),
+        Case("sigmoid", F.sigmoid, [SMALL], dtypes=EXACT_ON_CPU, complex_order=1),
         Case("logsigmoid", F.log_sigmoid, [SMALL], dtypes=EXACT_ON_CPU),
         Case("logit", paddle.logit, [AROUND_UNIT]),
         Case("logit", paddle.logit, [AROUND_UNIT, 0.125], static=False),
         Case("logit", paddle.logit, [AROUND_UNIT, 0.75], static=False),
         Case("silu", F.silu, [SMALL], dtypes=EXACT_ON_CPU),
         Case("swish", F.swish, [X]),
-        Case("softplus", F.softplus, [SMALL], dtypes=EXACT_ON_CPU),
-        Case("softplus", F.softplus, [SMALL, -1.25, 1.0], dtypes=EXACT_ON_CPU, static=False),
+        Case("softplus", F.softplus, [SMALL], dtypes=EXACT_ON_CPU, complex_order=1),
+        Case(
+            "softplus",
+            F.softplus,
+            [SMALL, -1.25, 1.0],
+            dtypes=EXACT_ON_CPU,
+            complex_order=1,
+            static=False,
+        ),
         Case("mish", F.mish, [X]),
         Case("mish", paddle._C_ops.mish, [X, 1.0], static=False),
         Case("softsign", F.softsign, [X]),
@@ -43,7 +50,7 @@ class TestActivation(CaseTable):
             ("silu", F.silu, lambda z: z / (1 + np.exp(-z))),
             ("softplus", F.softplus, lambda z: np.log(1 + np.exp(z))),
         ):
-            case = Case(kernel, api, [SMALL])
+            case = Case(kernel, api, [SMALL], complex_order=1)
             call, order = case.invocation("complex128"), case.highest_order("complex128")
             with self.subTest(kernel), self.on_device_only():
                 found = call.eager("npu", order)

@@ -49,8 +49,8 @@ class TestThroughTheRegistry(DeviceTest):
         self.compare("square_double_grad", X, X, X, outputs=2, only="int")
 
     def test_higher_gradients_that_paddle_composes_instead(self):
-        self.compare("log_double_grad", Rand([3, 8], 1, 4), X, X, outputs=2)
-        self.compare("tanh_triple_grad", *[X] * 5, outputs=3)
+        self.compare("log_double_grad", Rand([3, 8], 1, 4), X, X, outputs=2, only="float")
+        self.compare("tanh_triple_grad", *[X] * 5, outputs=3, only="float")
 
     def test_absent_inputs_of_triple_gradients(self):
         for args in ((X, None, X, X, X), (X, X, X, X, None), (X, None, X, X, None)):

@@ -9,15 +9,15 @@ X, UNIT, ABOVE_ONE = Rand([3, 40]), Rand([3, 40], -0.9, 0.9), Rand([3, 40], 1.2,
 
 class TestTrigonometry(CaseTable):
     cases = [
-        Case("sin", paddle.sin, [X]),
-        Case("cos", paddle.cos, [X]),
+        Case("sin", paddle.sin, [X], complex_order=1),
+        Case("cos", paddle.cos, [X], complex_order=1),
         Case("tan", paddle.tan, [UNIT]),
         Case("asin", paddle.asin, [UNIT]),
         Case("acos", paddle.acos, [UNIT]),
         Case("atan", paddle.atan, [UNIT]),
         Case("sinh", paddle.sinh, [X]),
         Case("cosh", paddle.cosh, [X]),
-        Case("tanh", paddle.tanh, [UNIT]),
+        Case("tanh", paddle.tanh, [UNIT], complex_order=1),
         Case("asinh", paddle.asinh, [X]),
         Case("acosh", paddle.acosh, [ABOVE_ONE]),
         Case("atanh", paddle.atanh, [UNIT]),
