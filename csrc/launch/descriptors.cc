@@ -1,5 +1,6 @@
 #include "launch/descriptors.h"
 
+#include "paddle/phi/core/allocator.h"
 #include "runtime/status.h"
 
 namespace npu {
@@ -34,10 +35,19 @@ aclFormat format_for(const Param& param, int64_t rank) {
   return ACL_FORMAT_ND;
 }
 
-// The storage is one axis that covers the view, as torch_npu passes it.
+// CANN copies a view with its fast slicing kernels only if the storage holds the whole last row.
+int64_t storage_size(const Tensor& x) {
+  int64_t covered = x.offset + x.span();
+  if (!x.holder || x.is_contiguous()) return covered;
+  int64_t row = std::max<int64_t>(*std::max_element(x.strides.begin(), x.strides.end()), 1);
+  int64_t bytes = static_cast<char*>(x.holder->ptr()) + x.holder->size() - x.base;
+  return std::max(covered, std::min((covered + row - 1) / row * row, bytes / size_of(x.dtype)));
+}
+
+// The storage is one axis, as torch_npu passes it.
 Handle describe_tensor(const Operand& operand) {
   const Tensor& x = *operand.passed;
-  int64_t storage = x.offset + x.span();
+  int64_t storage = storage_size(x);
   return OWN(Tensor, x.shape.data(), x.rank(), aclDataType(x.dtype), x.strides.data(), x.offset,
              format_for(*operand.param, x.rank()), &storage, 1, x.base);
 }
