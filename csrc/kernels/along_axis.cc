@@ -7,6 +7,7 @@ namespace npu {
 namespace {
 
 void take_along_axis(const Tensor& x, const Tensor& index, int64_t axis, Output out) {
+  check_bounds(x, axis, {index});
   x.numel() == 0 ? fill(out.alloc(), 0) : aclnn::Gather(x, axis, index, out);
 }
 
@@ -71,6 +72,7 @@ void put_along_axis(const Tensor& x, const Tensor& index, const Tensor& values, 
                     const std::string& reduce, bool include_self, Output out) {
   if (x.numel() == 0 || index.numel() == 0) return out.assign(x);
   Put put(x, index, out.aliases(values) ? clone(values) : values, axis, reduce, include_self);
+  in_range(put.index, x.size(axis));
   if (put.combine != Combine::Mean) {
     put.into(copy(out.alloc(), x), put.values, put.combine);
     return;
@@ -138,7 +140,7 @@ void put_along_axis_grad(const Tensor& x, const Tensor& index, const Tensor& val
 void gather_tree(const Tensor& ids, const Tensor& parents, Output out) {
   Tensor result = out.alloc();
   if (result.numel() == 0) return;
-  Tensor checked = refuse_negatives(parents, ids.size(2)), beams = checked.select(0, -1);
+  Tensor checked = in_range(parents, ids.size(2)), beams = checked.select(0, -1);
   copy(result.select(0, -1), ids.select(0, -1));
   for (int64_t step = ids.size(0) - 2; step >= 0; --step) {
     aclnn::Gather(ids.select(0, step), 1, beams, result.select(0, step));

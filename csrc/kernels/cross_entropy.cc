@@ -1,5 +1,6 @@
 // Losses over classes: cross entropy and negative log likelihood.
 #include "kernels/common/arithmetic.h"
+#include "kernels/common/indexing.h"
 #include "kernels/common/matmul.h"
 
 namespace npu {
@@ -16,7 +17,7 @@ class HardLabels {
     require(is_integral(label.dtype), "hard labels must be integers, not ", label.dtype);
     Tensor classes = cast(label, DType::Int64).reshape(shape.with(axis, 1));
     ignored_ = classes == ignore_index;
-    index_ = masked_fill(classes, ignored_, 0);
+    index_ = in_range(masked_fill(classes, ignored_, 0), shape[axis]);
   }
 
   // The entry of each position's class. The axis stays, with one entry.
@@ -90,9 +91,10 @@ void with_softmax(const Tensor& logits, const Tensor& label, bool soft, bool use
   } else if (!soft && fuses(logits, label, ignore_index, axis)) {
     Tensor rows = as_rows(widen(logits)), log_p = empty_like(rows);
     auto per_row = [&] { return empty({rows.size(0)}, rows.dtype); };
-    Tensor losses = per_row();
-    aclnn::CrossEntropyLoss(rows, classes_of(label), {}, "none", ignore_index, 0, 0, false, losses,
-                            log_p, per_row(), per_row());
+    Tensor losses = per_row(), classes = classes_of(label);
+    in_range(classes * (classes != ignore_index), rows.size(1));
+    aclnn::CrossEntropyLoss(rows, classes, {}, "none", ignore_index, 0, 0, false, losses, log_p,
+                            per_row(), per_row());
     loss.assign(losses);
     softmax.assign(aclnn::Exp(log_p));
   } else {

@@ -7,6 +7,7 @@ namespace {
 
 constexpr int64_t kNoPadding = -1;
 
+// aclnnEmbedding would read outside the table for an id that is out of range.
 void embedding(const Tensor& ids, const Tensor& weight, int64_t padding, Output out) {
   require(weight.rank() == 2, "the table has shape ", weight.shape);
   require(weight.size(0) > 0 || ids.numel() == 0, "the table has no rows");
@@ -14,9 +15,9 @@ void embedding(const Tensor& ids, const Tensor& weight, int64_t padding, Output 
   out.retype(weight.dtype);
   Ints shape = {ids.numel(), weight.size(1)};
   if (padding == kNoPadding) {
-    aclnn::Embedding(weight, flat, out.alloc().view(shape));
+    aclnn::IndexSelect(weight, 0, flat, out.alloc().view(shape));
   } else {
-    Tensor rows = aclnn::Embedding(weight, flat, empty(shape, weight.dtype));
+    Tensor rows = aclnn::IndexSelect(weight, 0, flat, empty(shape, weight.dtype));
     rows = masked_fill(rows, flat.unsqueeze(1) == padding, 0);
     out.assign(rows);
   }

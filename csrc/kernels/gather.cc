@@ -20,6 +20,7 @@ Tensor as_slices(const Tensor& values, const Ints& shape, int64_t axis, const Te
 Tensors flat(const Tensor& index) { return {index_vector(index).reshape({index.numel()})}; }
 
 void index_select(const Tensor& x, const Tensor& index, int64_t axis, Output out) {
+  check_bounds(x, axis, {index});
   take_at(x, wrap_axis(axis, x.rank()), flat(index), out.alloc());
 }
 
@@ -46,6 +47,7 @@ void index_add(const Tensor& x, const Tensor& index, const Tensor& values, int64
                Output out) {
   Tensor sums = copy(out.alloc(), x);
   if (values.numel() == 0) return;
+  check_bounds(x, axis, {index});
   add_at(sums, wrap_axis(axis, x.rank()), flat(index), as_slices(values, x.shape, axis, index));
 }
 
@@ -65,6 +67,7 @@ void scatter(const Tensor& x, const Tensor& index, const Tensor& updates, bool o
              Output out) {
   Tensor values = out.aliases(updates) ? clone(updates) : updates, result = copy(out.alloc(), x);
   if (index.numel() == 0 || updates.numel() == 0) return;
+  check_bounds(x, 0, {index});
   values = as_slices(used_rows(values, index), x.shape, 0, index);
   put_at(result, 0, flat(index), overwrite ? values : zeros({}, x.dtype));
   if (!overwrite) add_at(result, 0, flat(index), values);
@@ -83,6 +86,7 @@ void scatter_grad(const Tensor& index, const Tensor&, const Tensor& dout, bool, 
 // Each row of the index holds coordinates. A row of none names the whole tensor.
 void gather_nd(const Tensor& x, const Tensor& index, Output out) {
   Tensor result = out.alloc();
+  check_bounds(x, 0, columns(index));
   index.size(-1) == 0 ? copy(result, x) : take_at(x, 0, columns(index), result);
 }
 
@@ -101,6 +105,7 @@ void gather_nd_grad(const Tensor&, const Tensor& index, const Tensor& dout, Outp
 }
 
 void scatter_nd_add(const Tensor& x, const Tensor& index, const Tensor& updates, Output out) {
+  check_bounds(x, 0, columns(index));
   add_at_rows(copy(out.alloc(), x), index, updates);
 }
 
@@ -111,7 +116,7 @@ void scatter_nd_add_grad(const Tensor& index, const Tensor&, const Tensor& dout,
 }
 
 Tensors samples(const Tensor& x, const Tensor& index) {
-  return {positions(index.size(0)).unsqueeze(1), refuse_negatives(index, x.size(1))};
+  return {positions(index.size(0)).unsqueeze(1), in_range(index, x.size(1))};
 }
 
 void index_sample(const Tensor& x, const Tensor& index, Output out) {

@@ -9,7 +9,7 @@ namespace {
 // One end of every edge, among `count` nodes.
 struct Ends {
   Ends(const Tensor& ids, int64_t nodes)
-      : index(refuse_negatives(ids.reshape({ids.numel()}), nodes)), count(nodes) {}
+      : index(in_range(ids.reshape({ids.numel()}), nodes)), count(nodes) {}
 
   Tensor rows_of(const Tensor& x) const { return take_at(x, 0, {index}); }
   Tensor sum(const Tensor& rows) const { return add_at(blank(rows), 0, {index}, rows); }

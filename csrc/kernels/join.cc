@@ -93,7 +93,7 @@ void partial_sum_grad(const Tensors&, const Tensor& dout, int64_t start, int64_t
 
 // Row i of the result is row i of the input that ids[i] names.
 Tensors multiplexed_rows(const Tensor& ids, int64_t inputs) {
-  return {refuse_negatives(ids.reshape({ids.size(0)}), inputs), positions(ids.size(0))};
+  return {in_range(ids.reshape({ids.size(0)}), inputs), positions(ids.size(0))};
 }
 
 void multiplex(const Tensors& xs, const Tensor& ids, Output out) {

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "kernels/common/arithmetic.h"
+#include "kernels/common/indexing.h"
 #include "kernels/common/matmul.h"
 
 namespace npu {
@@ -127,7 +128,8 @@ void max_pool_with_index_grad(const Tensor& x, const Tensor& mask, const Tensor&
 void unpool(const Tensor& x, const Tensor& indices, const Ints&, const Ints&, const Ints&,
             const Ints&, const std::string&, Output out) {
   Tensor y = as_rows(fill(out.alloc(), 0), 2);
-  if (x.numel() != 0) aclnn::Scatter(y, 1, as_rows(indices, 2), as_rows(x, 2), 0, y);
+  if (x.numel() != 0)
+    aclnn::Scatter(y, 1, in_range(as_rows(indices, 2), y.size(1)), as_rows(x, 2), 0, y);
 }
 
 void unpool_grad(const Tensor&, const Tensor& indices, const Tensor&, const Tensor& dout,

@@ -130,10 +130,19 @@ void median_grad(const Tensor& x, const Tensor&, const Tensor& indices, const Te
   dx.assign(over.from_rows(share * (slope / aclnn::ClampMin(sum_over(share, {1}, true), 1))));
 }
 
+// CANN 8.1 cannot search float64. These integers keep its order, with every NaN last.
+Tensor ordered_bits(const Tensor& x) {
+  Tensor size = masked_fill(aclnn::Abs(x), x != x, NAN).reinterpret(DType::Int64);
+  return aclnn::SWhere(x < 0, -size, size);
+}
+
 void searchsorted(const Tensor& sequence, const Tensor& values, bool int32, bool right,
                   Output out) {
   const DType dtype = promote(sequence.dtype, values.dtype);
-  auto prepared = [&](const Tensor& x) { return with_an_axis(widen(cast(x, dtype))); };
+  auto prepared = [&](const Tensor& x) {
+    return with_an_axis(dtype == DType::Float64 ? ordered_bits(cast(x, dtype))
+                                                : widen(cast(x, dtype)));
+  };
   if (sequence.numel() == 0) return void(fill(out.alloc(), 0));
   aclnn::SearchSorted(prepared(sequence), prepared(values), int32, right, {},
                       with_an_axis(out.alloc()));

@@ -31,7 +31,9 @@ void index_put(const Tensor& x, const Tensors& indices, const Tensor& value, boo
                Output out) {
   Tensors at = integer_indices(x, indices);
   Tensor result = copy(out.alloc(), x);
-  if (x.numel() > 0 && !selects_nothing(at)) (accumulate ? add_at : put_at)(result, 0, at, value);
+  if (x.numel() == 0 || selects_nothing(at)) return;
+  check_bounds(x, 0, at);
+  (accumulate ? add_at : put_at)(result, 0, at, value);
 }
 
 void index_put_grad(const Tensor&, const Tensors& indices, const Tensor&, const Tensor& dout,
@@ -94,8 +96,14 @@ struct Selected {
     for (const Tensor& index : tensors) indices.push_back(index.reshape(padded.slice(axis, end)));
   }
 
-  Tensor take(const Tensor& to = {}) const { return take_at(view, axis, indices, to); }
-  void put(const Tensor& values) const { put_at(view, axis, indices, values); }
+  Tensor take(const Tensor& to = {}) const {
+    check_bounds(view, axis, indices);
+    return take_at(view, axis, indices, to);
+  }
+  void put(const Tensor& values) const {
+    check_bounds(view, axis, indices);
+    put_at(view, axis, indices, values);
+  }
 
   Tensor view;
   int64_t axis = 0;

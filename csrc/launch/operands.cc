@@ -28,10 +28,20 @@ bool number_exceeds_float16(const Api& api, const Argument* arguments) {
   return false;
 }
 
+// Where alpha is not 1, the sums and differences of int32 go through float32.
+bool scales_operand(const Api& api, const Argument* arguments) {
+  return api.count == 4 && api.params[2].type == ParamType::Scalar &&
+         arguments[2].object<Scalar>().real() != 1 &&
+         std::string_view(api.params[2].name) == "alpha";
+}
+
 }  // namespace
 
 Operands::Operands(const Api& api, const Argument* arguments)
-    : api_(api), widen_float16_(number_exceeds_float16(api, arguments)) {
+    : api_(api),
+      inexact_(number_exceeds_float16(api, arguments) ? DType::Float16
+               : scales_operand(api, arguments)       ? DType::Int32
+                                                      : DType::Undefined) {
   for (int i = 0; i < api.count; ++i) {
     const Param& param = api.params[i];
     if (param.type == ParamType::TensorList) {
@@ -78,7 +88,7 @@ Tensor Operands::first_result() const {
 // Tensors of one dtype widen together, since most APIs want them to agree.
 DType Operands::accepted_type(const Operand& operand) const {
   DType dtype = operand.given->dtype;
-  if (dtype == DType::Float16 && widen_float16_) return DType::Float32;
+  if (dtype == inexact_) return dtype == DType::Float16 ? DType::Float32 : DType::Int64;
   auto refuses = [&](const Operand& other) {
     return other.given->dtype == dtype && !other.param->dtypes.has(dtype);
   };
@@ -103,11 +113,11 @@ bool Operands::overlaps_result(const Operand& input) const {
 
 // True of nearly every call, so it is decided in one pass over the operands.
 bool Operands::fit_as_given() const {
-  return !widen_float16_ && std::all_of(list_.begin(), list_.end(), [&](const Operand& operand) {
+  return std::all_of(list_.begin(), list_.end(), [&](const Operand& operand) {
     const Param& param = *operand.param;
     const Tensor& x = *operand.given;
-    return param.dtypes.has(x.dtype) && !x.on_host && x.rank() >= param.min_rank &&
-           x.rank() <= param.max_rank &&
+    return param.dtypes.has(x.dtype) && x.dtype != inexact_ && !x.on_host &&
+           x.rank() >= param.min_rank && x.rank() <= param.max_rank &&
            (param.strided ? !has_negative_stride(x) : x.is_contiguous()) &&
            (is_result(operand) || !overlaps_result(operand));
   });

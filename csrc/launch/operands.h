@@ -45,7 +45,7 @@ class Operands {
   const Api& api_;
   PerArgument<Operand> list_;
   std::forward_list<Tensor> kept_;
-  bool widen_float16_;
+  DType inexact_;  // A dtype that the API takes, but would compute this call badly in.
 };
 
 }  // namespace npu

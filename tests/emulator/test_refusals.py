@@ -56,6 +56,17 @@ class TestArguments(RefusalTest):
         with self.refused(INVALID_ARGUMENT, "does not take dtype bool"):
             acl.plan("Neg", fresh(4, dtype="bool"), fresh(4))
 
+    def test_dtypes_that_cann_8_1_lacks_or_computes_in_float32(self):
+        for api, dtype in (
+            ("Maximum", "uint8"),
+            ("Minimum", "int16"),
+            ("FloorDivide", "int32"),
+            ("FmodTensor", "int32"),
+            ("RemainderTensorTensor", "int32"),
+        ):
+            with self.subTest(api), self.refused(INVALID_ARGUMENT, "does not take dtype"):
+                acl.plan(api, *(fresh(4, dtype=dtype) for _ in range(3)))
+
     def test_result_of_a_lower_kind(self):
         with self.refused(INVALID_ARGUMENT, "cannot be cast to int32"):
             acl.plan("Mul", fresh(4), fresh(4), fresh(4, dtype="int32"))

@@ -29,6 +29,7 @@ IN_PLACE = {
     if hasattr(module, f"{name}_")
 }
 COMPOSED = {"stanh", "tanhshrink", "softsign"}
+WITHOUT_BFLOAT16 = {"thresholded_relu", "log_sigmoid"}  # In CANN 8.1.
 FUSED_GRADIENTS = """tanh logit exp log hardtanh leaky_relu thresholded_relu hardshrink softshrink
     elu celu selu gelu silu swish mish softplus sigmoid log_sigmoid relu relu6 hardswish softmax
     log_softmax scale"""
@@ -119,10 +120,12 @@ class TestEveryOp(DeviceTest):
                     self.assertEqual([y.dtype, dx.dtype], [x.dtype] * 2)
                     for seen in (forward, backward):
                         self.assertEqual((seen.syncs, seen.h2d_copies, seen.d2h_copies), (0, 0, 0))
+                    casts = 2 * (dtype == "bfloat16" and name in WITHOUT_BFLOAT16)
                     if name not in COMPOSED:
-                        self.assertEqual(len(forward.launches), 1, forward.launches)
+                        self.assertEqual(len(forward.launches), 1 + casts, forward.launches)
                     if name in FUSED_GRADIENTS.split():
-                        self.assertEqual(len(backward.launches), 1, backward.launches)
+                        casts = 4 * (dtype == "bfloat16" and name == "log_sigmoid")
+                        self.assertEqual(len(backward.launches), 1 + casts, backward.launches)
 
 
 class TestLiterals(DeviceTest):

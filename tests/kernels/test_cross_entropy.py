@@ -126,7 +126,7 @@ class TestCrossEntropy(CaseTable):
 
     def test_a_label_out_of_range_raises(self):
         for dtype in ("float32", "float64"):
-            with self.assertRaisesRegex(Exception, "out of"):
+            with self.assertRaisesRegex(Exception, "out of range"):
                 loss(paddle.ones([1, 3], dtype), paddle.to_tensor([[3]]))[1].numpy()
 
     def test_cost(self):
@@ -134,4 +134,4 @@ class TestCrossEntropy(CaseTable):
         x.stop_gradient = False
         with self.on_device_only() as seen:
             paddle.grad(loss(x, label)[1], x, ones)
-        self.assertEqual((len(seen.launches), seen.syncs, seen.h2d_copies), (4, 0, 0))
+        self.assertEqual((len(seen.launches), seen.syncs, seen.h2d_copies), (7, 0, 0))

@@ -162,7 +162,7 @@ class TestEmbedding(MovementTable):
         words, seed = WORDS.tensor(), paddle.ones([2, 3, 4])
         with self.on_device_only() as seen:
             paddle.grad(F.embedding(words, table), table, seed)
-        self.assertEqual(seen.launches, ["aclnnEmbedding", "aclnnEmbeddingDenseBackward"])
+        self.assertEqual(seen.launches, ["aclnnIndexSelect", "aclnnEmbeddingDenseBackward"])
 
 
 def only_sortable(pool):

@@ -212,6 +212,8 @@ class TestInvalidArguments(DeviceTest):
         x, i = paddle.ones([3, 3]), Array.of([-1]).tensor()
         calls = [
             lambda: F.embedding(i, x),
+            lambda: F.nll_loss(x[:1], i),
+            lambda: F.max_unpool1d(x[None, :1, :1], i.astype("int32")[None, None], 2),
             lambda: F.one_hot(i, 3),
             lambda: paddle.index_sample(x[:1], i[None]),
             lambda: paddle.multiplex([x[:1], x[:1]], i[None]),

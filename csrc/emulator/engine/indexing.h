@@ -7,14 +7,18 @@
 
 namespace emu {
 
-// Whether an operator counts a negative index from the end, or takes it as out of range.
-enum class Negative { Refused, Wraps };
+// What an operator's kernel on Atlas A2 does with an index. Only IndexSelect's tests it in CANN
+// 8.1. The others trust it, and some of them count a negative one from the end.
+enum class Bounds { Tested, Trusted, Wrapped };
 
-inline int64_t checked_index(int64_t index, int64_t extent, Negative negative) {
+inline int64_t checked_index(int64_t index, int64_t extent, Bounds bounds) {
   if (__builtin_expect(uint64_t(index) < uint64_t(extent), true)) return index;
-  if (negative == Negative::Wraps && index < 0 && index >= -extent) return index + extent;
+  if (bounds == Bounds::Wrapped && index < 0 && index >= -extent) return index + extent;
   // Temporaries, so that the caller's loop need not keep these in memory.
-  fail("index ", +index, " is out of range for an axis of size ", +extent);
+  fail("index ", +index,
+       bounds == Bounds::Tested ? " is out of range for"
+                                : ", which a chip would not test, lies outside",
+       " an axis of size ", +extent);
 }
 
 // A row-major shape as three extents: before, within and after axes first..last.

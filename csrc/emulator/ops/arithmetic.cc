@@ -16,6 +16,14 @@ Work scaled(const Tensor& self, const Other& other, const Scalar& alpha, const T
             Function function) {
   DType dtype = result_type({self, other});
   check_alpha(alpha, dtype);
+  if (dtype == DType::Int32 && alpha.real() != 1) {          // The A2's Axpy computes in float32.
+    map<kAny>(out, function, self, other, alpha.as(dtype));  // For its checks.
+    return [=] {
+      Tensor sums = scratch(out.shape, DType::Float32);
+      map_in<kAny>(DType::Float32, {sums}, function, self, other, alpha.as(DType::Float32))();
+      copy(out, dense(sums, dtype));
+    };
+  }
   return map<kAny>(out, function, self, other, alpha.as(dtype));
 }
 

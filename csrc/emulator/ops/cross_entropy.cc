@@ -1,6 +1,7 @@
 // Losses over classes.
 #include <numeric>
 
+#include "emulator/engine/indexing.h"
 #include "emulator/engine/operator.h"
 #include "emulator/engine/reduce.h"
 
@@ -30,9 +31,7 @@ struct Targets {
     const float* by_class = read<float>(weight);
     for (size_t row = 0; row < classes.size(); ++row) {
       if (given[row] == ignore_index) continue;
-      require(given[row] >= 0 && given[row] < count, "target ", given[row], " is out of range for ",
-              count, " classes");
-      classes[row] = given[row];
+      classes[row] = checked_index(given[row], count, Bounds::Trusted);
       total += weights[row] = by_class ? by_class[given[row]] : 1;
     }
   }

@@ -36,7 +36,7 @@ struct Problem {
   std::vector<int64_t> states(const int64_t* targets, int64_t n) const {
     std::vector<int64_t> result(2 * lengths[n] + 1, blank);
     for (int64_t i = 0; i < lengths[n]; ++i) {
-      result[2 * i + 1] = checked_index(targets[starts[n] + i], classes, Negative::Refused);
+      result[2 * i + 1] = checked_index(targets[starts[n] + i], classes, Bounds::Trusted);
     }
     return result;
   }

@@ -49,9 +49,6 @@ Work FmodTensor(const Tensor& self, const Tensor& other, const Tensor& out) {
 }
 
 Work RemainderTensorTensor(const Tensor& self, const Tensor& other, const Tensor& out) {
-  DType dtype = promote(self.dtype, other.dtype);
-  require((kAllFloats | DType::Int32 | DType::Int64).has(dtype), "there is no remainder in ",
-          dtype);
   return map<kReal>(out, floored_rest, self, other);
 }
 

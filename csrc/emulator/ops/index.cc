@@ -7,8 +7,8 @@ namespace {
 
 // Index tensors for a run of axes, which starts at `first`.
 struct Selection {
-  Selection(const Ints& of, int64_t first_axis, const Tensors& tensors, Negative rule)
-      : shape(of), first(first_axis), indices(tensors), negative(rule) {
+  Selection(const Ints& of, int64_t first_axis, const Tensors& tensors, Bounds rule)
+      : shape(of), first(first_axis), indices(tensors), bounds(rule) {
     require(!indices.empty() && last() <= std::max<int64_t>(shape.size(), 1), "a tensor of shape ",
             shape, " cannot take ", last(), " indices");
     for (const Tensor& index : indices) index_shape = broadcast_shapes(index_shape, index.shape);
@@ -27,7 +27,7 @@ struct Selection {
       const int64_t* values = read<int64_t>(index.expand(index_shape));
       int64_t extent = shape.empty() ? 1 : shape[axis];
       for (int64_t i = 0; i < total; ++i) {
-        int64_t position = checked_index(values[i], extent, negative);
+        int64_t position = checked_index(values[i], extent, bounds);
         result[i] = axis == first ? position : result[i] * extent + position;
       }
       ++axis;
@@ -38,7 +38,7 @@ struct Selection {
   Ints shape;
   int64_t first;
   Tensors indices;
-  Negative negative;
+  Bounds bounds;
   Ints index_shape;
 };
 
@@ -50,7 +50,7 @@ Selection from_list(const Tensor& self, const Tensors& indices) {
     require(index->numel() && index->dtype != DType::Bool,
             "the emulator takes only adjacent integer indices");
   }
-  Selection selection(self.shape, first - indices.begin(), {first, indices.end()}, Negative::Wraps);
+  Selection selection(self.shape, first - indices.begin(), {first, indices.end()}, Bounds::Wrapped);
   require(selection.result_shape().size() <= 8, "the selection has more than 8 axes");
   return selection;
 }
@@ -133,10 +133,10 @@ void add(const Tensor& self, const Selection& selection, const Tensor& values, S
   });
 }
 
-Selection along(const Tensor& self, int64_t dim, const Tensor& index) {
+Selection along(const Tensor& self, int64_t dim, const Tensor& index,
+                Bounds bounds = Bounds::Trusted) {
   require(index.rank() <= 1, "the index has shape ", index.shape);
-  return {
-      self.shape, wrap_axis(dim, self.rank()), {index.view({index.numel()})}, Negative::Refused};
+  return {self.shape, wrap_axis(dim, self.rank()), {index.view({index.numel()})}, bounds};
 }
 
 }  // namespace
@@ -148,16 +148,10 @@ Work Index(const Tensor& self, const Tensors& indices, const Tensor& out) {
 }
 
 Work IndexSelect(const Tensor& self, int64_t dim, const Tensor& index, const Tensor& out) {
-  Selection selection = along(self, dim, index);
+  Selection selection = along(self, dim, index, Bounds::Tested);
   require(self.rank() || index.numel() == 1, "a 0-d tensor takes one index");
   check_shape(out, self.rank() ? selection.result_shape() : Ints());
   return take(self, selection, out);
-}
-
-Work Embedding(const Tensor& weight, const Tensor& indices, const Tensor& out) {
-  Selection selection(weight.shape, 0, {indices}, Negative::Refused);
-  check_shape(out, selection.result_shape());
-  return take(weight, selection, out);
 }
 
 Work RepeatInterleaveWithDim(const Tensor& self, const Tensor& repeats, int64_t dim,
@@ -214,7 +208,7 @@ Work EmbeddingDenseBackward(const Tensor& grad, const Tensor& indices, int64_t r
     Written<float> sums(out);
     fill(sums.tensor(), 0);
     if (grad.numel() == 0) return;
-    const int64_t* positions = Selection(out.shape, 0, {indices}, Negative::Refused).positions();
+    const int64_t* positions = Selection(out.shape, 0, {indices}, Bounds::Trusted).positions();
     std::vector<int64_t> uses(scale_by_frequency ? rows : 0);
     for (int64_t i = 0; scale_by_frequency && i < count; ++i) ++uses[positions[i]];
     accumulate(sums.data(), Around(out.shape, 0), positions, count, read<float>(grad),

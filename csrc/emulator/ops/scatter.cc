@@ -22,7 +22,7 @@ Tensor covered(const Tensor& x, const Tensor& index, int64_t whole) {
 
 // Calls visit(position in `part`, position in the index), on one thread for each leading index.
 template <class Visit>
-void for_each_index(const Tensor& part, int64_t axis, const Tensor& index, Negative negative,
+void for_each_index(const Tensor& part, int64_t axis, const Tensor& index, Bounds bounds,
                     Visit visit) {
   Around x(part.shape, axis);
   const int64_t* indices = read<int64_t>(index);
@@ -32,7 +32,7 @@ void for_each_index(const Tensor& part, int64_t axis, const Tensor& index, Negat
       int64_t at = outer * length * x.inner, block = outer * x.extent * x.inner;
       auto walk = [&](auto inner) {
         for (int64_t stop = at + length * inner, j = 0; at < stop; ++at) {
-          visit(block + checked_index(indices[at], x.extent, negative) * inner + j, at);
+          visit(block + checked_index(indices[at], x.extent, bounds) * inner + j, at);
           if (++j == inner) j = 0;
         }
       };
@@ -43,7 +43,7 @@ void for_each_index(const Tensor& part, int64_t axis, const Tensor& index, Negat
 
 void scatter_into(const Tensor& part, int64_t axis, const Tensor& index, const Tensor& source,
                   int64_t reduce) {
-  auto each = [&](auto visit) { for_each_index(part, axis, index, Negative::Refused, visit); };
+  auto each = [&](auto visit) { for_each_index(part, axis, index, Bounds::Trusted, visit); };
   if (reduce == kReplace) {
     const char* from = read_bytes(source);
     return write_bytes(part, true, [&](char* to) {
@@ -74,7 +74,7 @@ Work Gather(const Tensor& self, int64_t dim, const Tensor& index, const Tensor& 
     const char* from = read_bytes(part);
     write_bytes(out, false, [&](char* to) {
       with_size(size_of(out.dtype), [&](auto bytes) {
-        for_each_index(part, axis, index, Negative::Wraps, [=](int64_t i, int64_t j) {
+        for_each_index(part, axis, index, Bounds::Wrapped, [=](int64_t i, int64_t j) {
           std::memcpy(to + j * bytes, from + i * bytes, bytes);
         });
       });

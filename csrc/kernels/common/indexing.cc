@@ -66,11 +66,6 @@ Tensor write_at(const Tensor& x, int64_t axis, const Tensors& indices, const Ten
   return target.holder == x.holder ? x : copy(x, target.view(x.shape));
 }
 
-Tensor shift_negatives(const Tensor& index, int64_t shift) {
-  check_index_type(index);
-  return aclnn::Add(index, index < 0, shift);
-}
-
 }  // namespace
 
 Tensor positions(int64_t count) { return aclnn::Arange(0, count, 1, empty({count}, DType::Int64)); }
@@ -93,11 +88,26 @@ Tensor add_at(const Tensor& x, int64_t axis, const Tensors& indices, const Tenso
 }
 
 Tensor wrap_negatives(const Tensor& index, int64_t extent) {
-  return shift_negatives(index, extent);
+  check_index_type(index);
+  return aclnn::Add(index, index < 0, extent);
 }
 
-Tensor refuse_negatives(const Tensor& index, int64_t extent) {
-  return shift_negatives(index, -extent);
+// aclnnIndexSelect is the one operator whose kernel asserts its bounds. What it finds is not used.
+Tensor in_range(const Tensor& index, int64_t extent) {
+  check_index_type(index);
+  int64_t count = index.numel();
+  require(extent > 0 || count == 0, "an index is out of range for an empty axis");
+  aclnn::IndexSelect(empty({extent}, DType::Int8), 0, index.reshape({count}),
+                     empty({count}, DType::Int8));
+  return index;
+}
+
+void check_bounds(const Tensor& x, int64_t axis, const Tensors& indices) {
+  if (x.numel() == 0) return;
+  for (const Tensor& index : indices) {
+    int64_t extent = x.size(axis++);
+    in_range(wrap_negatives(index, extent), extent);
+  }
 }
 
 int64_t count_set(const Tensor& mask) {

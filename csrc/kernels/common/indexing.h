@@ -1,7 +1,8 @@
 // NumPy's advanced indexing, in any dtype and rank.
 //
 // `indices` are broadcast together and index adjacent axes, the first of which is `axis`. Negative
-// ones count from the end. One that is out of range raises at the next synchronisation.
+// ones count from the end. CANN 8.1 does not test them, so a forward kernel first passes those of
+// the user through `in_range` or `check_bounds`.
 #pragma once
 
 #include "launch/kernel.h"
@@ -28,8 +29,10 @@ Tensor add_at(const Tensor& x, int64_t axis, const Tensors& indices, const Tenso
 
 // The index with negative values counted from the end, for the APIs that take none.
 Tensor wrap_negatives(const Tensor& index, int64_t extent);
-// The index with negative values put out of range, where Paddle does not allow them.
-Tensor refuse_negatives(const Tensor& index, int64_t extent);
+// The index itself. One outside 0..extent - 1 raises at the next synchronisation.
+Tensor in_range(const Tensor& index, int64_t extent);
+// The same test for indices of x's axes from `axis` on, which may count from the end.
+void check_bounds(const Tensor& x, int64_t axis, const Tensors& indices);
 
 // How many elements of a bool tensor are set. Waits for the stream.
 int64_t count_set(const Tensor& mask);

@@ -3,6 +3,7 @@ import torch
 from tests.emulator.reference import Check, ReferenceTest, T
 
 X, ROW, POSITIVE = T(3, 5, 70), T(70), T(5, 1, low=1, high=4)
+ODD = torch.tensor([2**24 + 1], dtype=torch.int32)  # float32 rounds it.
 NUMBERS = [torch.float32, torch.float16, torch.bfloat16, torch.float64, torch.int32, torch.int64]
 
 
@@ -14,6 +15,7 @@ class TestArithmetic(ReferenceTest):
         Check("Sub", lambda x, y, a: torch.sub(x, y, alpha=a), X, ROW, 3, dtypes=NUMBERS),
         Check("Subs", lambda x, y, a: torch.sub(x, y, alpha=a), X, 2, 3, dtypes=NUMBERS),
         Check("Rsubs", lambda x, y, a: torch.rsub(x, y, alpha=a), X, 2, 3, dtypes=NUMBERS),
+        Check("Add", lambda x, y, a: (x.float() + a * y).int(), ODD, ODD, 2, dtypes=[torch.int32]),
         Check("Mul", torch.mul, X, ROW),
         Check("Muls", torch.mul, X, 2.5),
         Check("Div", torch.div, X, POSITIVE, dtypes=NUMBERS),

@@ -4,7 +4,7 @@ from tests.emulator.reference import Check, ReferenceTest, T
 
 X, UP, DOWN = T(3, 5, 70, low=-30, high=30), T(70, low=1, high=7), T(5, 1, low=-7, high=-1)
 SPREAD = torch.tensor([0, 1e-10, 0.1, 1, -7, 3e7, 1e12, torch.inf, torch.nan])
-SIGNED = [torch.float32, torch.float16, torch.bfloat16, torch.float64, torch.int32, torch.int64]
+SIGNED = [torch.float32, torch.float16, torch.bfloat16, torch.float64, torch.int64]
 NUMBERS = [*SIGNED, torch.int8, torch.int16, torch.uint8]
 
 

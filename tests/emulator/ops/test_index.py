@@ -37,7 +37,6 @@ class TestIndex(ReferenceTest):
         Check("Index", index, T(3, 5), [WHOLE_AXIS, ids(2, 4, dtype=torch.int32)]),
         Check("IndexSelect", torch.index_select, T(3, 5, 2), -2, ids(7)),
         Check("RepeatInterleaveWithDim", repeat, T(2, 3, 2), torch.tensor([2, 0, 3]), 1, 5),
-        Check("Embedding", lambda weight, i: weight[i], T(5, 3), ids(2, 4)),
         Check("IndexPutImpl", index_put, T(2, 5, 3), [WHOLE_AXIS, DISTINCT], T(3, 1), False, False),
         Check("IndexPutImpl", index_put, T(5, 5, 300), [ids(9), ids(9)], T(9, 300), True, False),
         Check("IndexAdd", index_add, T(3, 5, 2), 1, ids(7), T(3, 7, 2), 1),
