@@ -4,9 +4,10 @@ Runs the OpTest cases of CHECKOUT/test/legacy_test on the CPU and on npu, and co
 The checkout's files need scipy and parameterized. The CPU's results are computed once and kept.
 
 Files that download data or start processes or servers are left out (see selection.py). A case
-counts only if it runs an op and passes on the CPU. On both devices, OpTest's distributed and
-symbolic-shape checks are off; its PIR checks, which it skips on a custom device, are on. Gradients
-on npu are compared with the finite differences that the CPU's run computed for the same inputs.
+counts only if it runs an op and passes on the CPU. On both devices, OpTest's distributed,
+symbolic-shape and old-IR decomposition checks are off; its PIR checks, which it skips on a custom
+device, are on. Gradients on npu are compared with the finite differences that the CPU's run
+computed for the same inputs.
 """
 
 import argparse

@@ -4,6 +4,7 @@ import functools
 import hashlib
 import inspect
 import pickle
+from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -21,8 +22,11 @@ TAKE_A_PLACE = (
     "_calc_pir_output",
     "_get_gradient",
 )
-# The first launches a distributed job; the second infers shapes and runs no kernel.
-SWITCHED_OFF = ("check_auto_parallel", "check_symbol_infer")
+SWITCHED_OFF = (
+    "check_auto_parallel",  # Launches a distributed job.
+    "check_symbol_infer",  # Infers shapes, and runs no kernel.
+    "check_prim",  # The old IR's decompositions: Paddle 3 fails them before the op is checked.
+)
 
 
 class Adapter:
@@ -34,12 +38,15 @@ class Adapter:
         self.checks = 0
         self._gradients = gradients
         self._case = ""
+        self._calls: Counter[str] = Counter()
         base = op_test.OpTest
         base._get_places = lambda case: [self.place]
         # It only audits whether a class as a whole checks enough gradients.
         base.tearDownClass = classmethod(lambda cls: None)
         # On a custom device that flag selects an allocator that takes nearly all memory at once.
         op_test._set_use_system_allocator = lambda value=None: False
+        # Older checkouts build their ops with this misspelt name.
+        paddle.base.core.get_attrtibute_type = paddle.base.core.get_attribute_type
         # These two modules log Paddle's own fallbacks.
         paddle.base.core.set_vlog_level({"phi_utils": 3, "kernel_factory": 3})
         for name in TAKE_A_PLACE:
@@ -67,6 +74,8 @@ class Adapter:
             call = signature.bind(*args, **kwargs)
             call.arguments["place"] = self.place
             call.arguments.update({x: False for x in SWITCHED_OFF if x in signature.parameters})
+            if call.arguments.get("only_check_prim") and not call.arguments.get("check_prim_pir"):
+                return None
             self.checks += 1
             return method(*call.args, **call.kwargs)
 
@@ -77,7 +86,9 @@ class Adapter:
 
         def remembered(place: Any, scope: Any, op: Any, *args: Any, **kwargs: Any) -> Any:
             digest = hashlib.sha256(pickle.dumps((self._case, args, kwargs))).hexdigest()
-            path = self._gradients / f"{digest[:24]}.npy"
+            # A case may come back to the same inputs with other attributes.
+            path = self._gradients / f"{digest[:24]}-{self._calls[digest]}.npy"
+            self._calls[digest] += 1
             if self.device != "cpu" and path.exists():
                 return np.load(path)
             gradient = differentiate(place, scope, op, *args, **kwargs)

@@ -74,6 +74,7 @@ class Runner:
                 with open("output", "w") as output:
                     os.dup2(output.fileno(), 1)
                     os.dup2(output.fileno(), 2)
+                paddle.disable_signal_handler()  # It deadlocks after a crash inside malloc.
                 signal.signal(signal.SIGALRM, signal.SIG_DFL)  # Ends a hang in C++ too.
                 sys.addaudithook(_refuse)
                 with open("output", errors="replace") as output:
