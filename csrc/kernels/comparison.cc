@@ -1,5 +1,6 @@
 // Comparisons and logic of two tensors, element by element and as a whole.
 #include "kernels/common/arithmetic.h"
+#include "kernels/common/broadcast.h"
 
 namespace npu {
 namespace {
@@ -39,6 +40,12 @@ void predicate(const Tensor& x, const Tensor& y, Output out) {
   kernel(x, out.aliases(y) && y.dtype != x.dtype && y.address() == x.address() ? x : y, out);
 }
 
+// The legacy op, whose axis places the operand of lower rank.
+template <void (*kernel)(const Tensor&, const Tensor&, Output)>
+void raw(const Tensor& x, const Tensor& y, int64_t axis, Output out) {
+  predicate<kernel>(aligned(x, y, axis), aligned(y, x, axis), out.retype(DType::Bool));
+}
+
 Tensor all_of(const Tensor& flags) {
   if (flags.numel() == 0) return full({}, true, DType::Bool);
   return aclnn::All(flags.reshape({flags.numel()}), {0}, false, empty({}, DType::Bool));
@@ -76,11 +83,17 @@ void is_empty(const Tensor& x, Output out) { fill(out.alloc(), x.numel() == 0); 
 }  // namespace
 
 NPU_KERNEL(equal, predicate<equal>, kAllTypes);
+NPU_KERNEL(equal_raw, raw<equal>, kAllTypes);
 NPU_KERNEL(not_equal, predicate<not_equal>, kAllTypes);
+NPU_KERNEL(not_equal_raw, raw<not_equal>, kAllTypes);
 NPU_KERNEL(less_than, predicate<less<true>>, kAllTypes);
+NPU_KERNEL(less_than_raw, raw<less<true>>, kAllTypes);
 NPU_KERNEL(less_equal, predicate<less<false>>, kAllTypes);
+NPU_KERNEL(less_equal_raw, raw<less<false>>, kAllTypes);
 NPU_KERNEL(greater_than, predicate<greater<true>>, kAllTypes);
+NPU_KERNEL(greater_than_raw, raw<greater<true>>, kAllTypes);
 NPU_KERNEL(greater_equal, predicate<greater<false>>, kAllTypes);
+NPU_KERNEL(greater_equal_raw, raw<greater<false>>, kAllTypes);
 NPU_KERNEL(logical_and, predicate<both>, kAllTypes);
 NPU_KERNEL(logical_or, predicate<either>, kAllTypes);
 NPU_KERNEL(logical_xor, predicate<only_one>, kAllTypes);

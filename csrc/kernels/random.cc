@@ -67,8 +67,13 @@ void truncated_gaussian(const Ints& shape, double mean, double deviation, int64_
   out.assign(aclnn::Clamp(standard * (deviation * M_SQRT2) + mean, low, high));
 }
 
+void randint_with_seed(int64_t low, int64_t high, const Ints& shape, DType dtype, int64_t seed,
+                       Output out) {
+  Random(seed).integers(out.resize(shape).retype(dtype).alloc(), low, high);
+}
+
 void randint(int64_t low, int64_t high, const Ints& shape, DType dtype, Output out) {
-  Random().integers(out.resize(shape).retype(dtype).alloc(), low, high);
+  randint_with_seed(low, high, shape, dtype, 0, out);
 }
 
 void random_kernel(const Tensor&, int64_t low, int64_t high, Output out) {
@@ -174,6 +179,7 @@ NPU_KERNEL(gaussian, gaussian, kInexact);
 NPU_KERNEL(gaussian_inplace, gaussian_inplace, kInexact);
 NPU_KERNEL(gaussian_inplace_grad, (zero_gradient<double, double, int64_t>), kInexact);
 NPU_KERNEL(truncated_gaussian_random, truncated_gaussian, kAllFloats);
+NPU_KERNEL(randint_with_seed, randint_with_seed, kIntegers);
 NPU_KERNEL(randint, randint, kIndices);
 NPU_KERNEL(random, random_kernel, kAllFloats | kIndices);
 NPU_KERNEL(random_grad, (zero_gradient<int64_t, int64_t>), kAllFloats);

@@ -2,6 +2,7 @@
 #include "kernels/common/arithmetic.h"
 #include "kernels/common/matmul.h"
 #include "kernels/common/reduction.h"
+#include "kernels/common/sequences.h"
 #include "kernels/common/windows.h"
 
 namespace npu {
@@ -84,6 +85,8 @@ class Patches {
     }
   }
 
+  int64_t count() const { return windows_.counts.product(); }
+
   void unfold(const Tensor& x, const Tensor& columns) const {
     if (kFloats.has(x.dtype)) {
       aclnn::Im2col(uneven_ ? windows_.pad(x) : x, kernel_, dilations_, padding(), windows_.strides,
@@ -155,6 +158,23 @@ void fold_grad(const Tensor&, const Tensor& dout, const Ints& size, const Ints& 
   Patches(size, kernel, strides, paddings, dilations).unfold(dout, dx.alloc());
 }
 
+// As unfold, but with a row for each window. Each image is a sequence.
+void im2sequence(const Tensor& x, const Tensor& sizes, const Ints& kernel, const Ints& strides,
+                 const Ints& paddings, const Ints&, Output out) {
+  if (sizes && x.size(0) > 1) fall_back("images of different sizes");
+  Patches patches(spatial(x), kernel, strides, paddings, {1, 1});
+  Tensor columns = empty({x.size(0), x.size(1) * kernel.product(), patches.count()}, x.dtype);
+  patches.unfold(x, columns);
+  out.resize({x.size(0) * patches.count(), columns.size(1)}).assign(transposed(columns));
+  set_lod(out, even_lod(x.size(0), patches.count()));
+}
+
+void im2sequence_grad(const Tensor& x, const Tensor&, const Tensor& dout, const Ints& kernel,
+                      const Ints& strides, const Ints& paddings, const Ints&, Output dx) {
+  Patches patches(spatial(x), kernel, strides, paddings, {1, 1});
+  patches.fold(transposed(dout.reshape({x.size(0), patches.count(), dout.size(1)})), dx.alloc());
+}
+
 }  // namespace
 
 NPU_KERNEL(grid_sample, grid_sample, kAllFloats);
@@ -163,6 +183,8 @@ NPU_KERNEL(affine_grid, affine_grid, kFloats);
 NPU_KERNEL(affine_grid_grad, affine_grid_grad, kFloats);
 NPU_KERNEL(unfold, unfold, kAllFloats);
 NPU_KERNEL(unfold_grad, unfold_grad, kAllFloats);
+NPU_KERNEL(im2sequence, im2sequence, kAllFloats);
+NPU_KERNEL(im2sequence_grad, im2sequence_grad, kAllFloats);
 NPU_KERNEL(fold, fold, kAllFloats | kComplexes);
 NPU_KERNEL(fold_grad, fold_grad, kAllFloats | kComplexes);
 

@@ -4,6 +4,7 @@
 
 #include "launch/group_context.h"
 #include "launch/thunks.h"
+#include "launch/untyped_outputs.h"
 #include "paddle/phi/core/kernel_context.h"
 
 namespace npu {
@@ -86,6 +87,7 @@ class Unpacker {
 }  // namespace
 
 void dispatch(int index, phi::KernelContext& context) {
+  type_outputs(kPairs[index], context);
   Unpacker unpacker(context);
   std::vector<Raw> arguments;
   for (const Slot* slot = kPairs[index].slots; *slot != Slot::End; ++slot) {

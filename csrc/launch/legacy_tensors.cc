@@ -12,6 +12,15 @@ Lod lod_of_input(int index) {
   return tensor ? static_cast<const phi::DenseTensor*>(tensor)->lod() : Lod();
 }
 
+std::vector<Lod> lods_of_inputs(int index) {
+  const Raw& list = Call::current().raw(index);
+  std::vector<Lod> lods;
+  for (size_t i = 0; i < list.count; ++i) {
+    lods.push_back(static_cast<const phi::DenseTensor* const*>(list.data)[i]->lod());
+  }
+  return lods;
+}
+
 void set_lod(const Output& out, const Lod& lod) {
   if (out) phi::DenseTensorUtils::GetMutableMeta(out.paddle_tensor())->legacy_lod = lod;
 }

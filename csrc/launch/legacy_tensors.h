@@ -10,6 +10,8 @@ using Lod = std::vector<std::vector<size_t>>;
 
 // Of the running kernel's argument `index`, a dense input. Empty if that is absent.
 Lod lod_of_input(int index);
+// The same for a list of inputs.
+std::vector<Lod> lods_of_inputs(int index);
 void set_lod(const Output& out, const Lod& lod);
 
 // An item of a phi::TensorArray. The values are absent where nothing has been written, and

@@ -5,6 +5,7 @@ from paddle import _C_ops
 from paddle_npu_plugin.testing import Case, CaseTable, Rand
 from paddle_npu_plugin.testing.values import TOLERANCE, Array
 from tests.kernels.gradients import integer_gradients
+from tests.kernels.legacy import legacy_case
 
 X, ROW, MASK = Rand([3, 4, 5]), Rand([5]), Rand([3, 4, 5], dtype="bool")
 EDGES = np.array([0, 1, -1, np.inf, -np.inf, np.nan], "float32")
@@ -36,6 +37,10 @@ class TestComparison(CaseTable):
     cases = [
         *rows(RELATIONS + LOGIC, [X, ROW]),
         *rows(RELATIONS + LOGIC, PAIRS, dtypes=["float32"]),
+        *(
+            legacy_case(f"{name}_raw", "X Y", "Out", [Rand([3, 5, 5]), ROW], op=name, axis=1)
+            for name in RELATIONS
+        ),
         *rows(RELATIONS, COMPLEX_PAIRS, dtypes=["complex64"]),
         *map(in_place, ["equal", "less_than", "logical_and"]),
         *rows(TESTS, [X]),

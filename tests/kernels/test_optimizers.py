@@ -105,6 +105,21 @@ class TestOptimizers(DeviceTest):
                         training.values(), [read(x.astype(dtype)) for x in masters], 0
                     )
 
+    def test_float64_keeps_the_digits_of_its_rate(self):
+        def tensor(value):
+            return paddle.to_tensor([value], "float64")
+
+        steps = {
+            "sgd": lambda x, rate: paddle._C_ops.sgd_(x, rate, tensor(1), None, False),
+            "asgd": lambda x, rate: paddle._C_ops.asgd_(
+                x, tensor(1), rate, tensor(0), tensor(0), tensor(1), None, False
+            ),
+        }
+        for name, step in steps.items():
+            with self.subTest(name), self.on_device_only():
+                step(x := tensor(0), tensor(0.1))
+                self.assertEqual(x.item(), -0.1)
+
     def test_half_parameters_without_master_weights(self):
         for name in ("sgd", "momentum", "adam", "adamw"):
             for dtype in HALVES:

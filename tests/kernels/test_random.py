@@ -11,6 +11,7 @@ from paddle_npu_plugin.testing import DeviceTest
 from paddle_npu_plugin.testing.execution import on_device
 from paddle_npu_plugin.testing.values import to_numpy
 from tests.kernels.distributions import COUNT, FLOATS, DistributionTest, normal_cdf
+from tests.kernels.legacy import legacy_op
 
 COMPLEXES = ("complex64", "complex128")
 
@@ -118,6 +119,17 @@ class TestDistributions(DistributionTest):
                 ),
             ):
                 self.assert_frequencies(values - low, [0.2] * 5)
+
+    def test_integers_with_a_seed_of_their_own(self):
+        kinds = paddle.base.core.VarDesc.VarType
+        for kind in (kinds.INT32, kinds.INT64):
+            draw = legacy_op(
+                "randint", "", "Out", shape=[COUNT], low=0, high=5, dtype=int(kind), seed=3
+            )
+            with self.on_device_only():
+                first, second = (draw()[0].numpy() for _ in range(2))
+            self.assert_frequencies(first, [0.2] * 5)
+            np.testing.assert_array_equal(first, second)
 
     def test_wide_integers_are_even_in_high_and_low_bits(self):
         for bound in (10**6, 2**40, 2**61):
