@@ -32,7 +32,8 @@ bool is_untyped(std::string_view kernel) {
                                                 "reshape_with_xshape",
                                                 "slice",
                                                 "slice_grad",
-                                                "tile_grad", "where_grad"};
+                                                "tile_grad",
+                                                "where_grad"};
   return kernels.count(kernel);
 }
 

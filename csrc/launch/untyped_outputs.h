@@ -1,6 +1,6 @@
 // Some ops of the legacy static graph infer their outputs' shapes but not their dtypes. Such an
-// output arrives as float32, the default, or with the dtype of the wrong input. Paddle's own kernels
-// overwrite that as they allocate.
+// output arrives as float32, the default, or with the dtype of the wrong input. Paddle's own
+// kernels overwrite that as they allocate.
 #pragma once
 
 #include "launch/thunks.h"
