@@ -14,7 +14,7 @@ void class_center_sample(const Tensor& label, int64_t classes, int64_t samples, 
           " classes");
   require(ranks == 1, "the classes cannot be split over ", ranks, " ranks");
   if (classes > 1 << 23) fall_back("more than 2**23 classes");  // They are sorted in float32.
-  Tensor present = put_at(zeros({classes}, DType::Int32), 0, {refuse_negatives(label, classes)},
+  Tensor present = put_at(zeros({classes}, DType::Int32), 0, {in_range(label, classes)},
                           full({}, 1, DType::Int32));
   Tensor used = present > 0;
   int64_t count = std::max(samples, count_set(used));

@@ -50,10 +50,11 @@ void tdm_child(const Tensor& x, const Tensor& tree, int64_t count, DType dtype, 
   require(tree.rank() == 2 && count > 0 && tree.size(1) >= 3 + count, "a tree of shape ",
           tree.shape, " does not list ", count, " children");
   Tensor nodes = x.reshape({x.numel()});
-  Tensor listed = take_at(tree.narrow(1, 3, count), 0, {refuse_negatives(nodes, tree.size(0))});
+  Tensor listed = take_at(tree.narrow(1, 3, count), 0, {in_range(nodes, tree.size(0))});
   Tensor childless = (nodes.unsqueeze(1) == 0) | (listed.narrow(1, 0, 1) == 0);
   listed = masked_fill(listed, childless, 0);
-  are_items.retype(dtype).assign((take_at(tree.select(1, 0), 0, {listed}) != 0) & ~childless);
+  are_items.retype(dtype).assign(
+      (take_at(tree.select(1, 0), 0, {in_range(listed, tree.size(0))}) != 0) & ~childless);
   children.retype(dtype).assign(listed);
 }
 

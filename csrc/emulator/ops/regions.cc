@@ -56,7 +56,7 @@ Work align(const Tensor& images, const Tensor& boxes, const Ints& size, Sampling
     float* target = result.data();
     std::fill_n(target, result.tensor().numel(), 0.f);
     for (int64_t k = 0; k < boxes.size(0); ++k, box += 5) {
-      int64_t image = checked_index(std::floor(box[0]), images.size(0), Negative::Refused);
+      int64_t image = checked_index(std::floor(box[0]), images.size(0), Bounds::Trusted);
       auto rows = taps_of(box[2], box[4], images.size(2), size[0], sampling);
       auto columns = taps_of(box[1], box[3], width, size[1], sampling);
       parallel_for(channels, rows.size() * columns.size(), [&](int64_t begin, int64_t end) {
