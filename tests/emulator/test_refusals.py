@@ -67,6 +67,17 @@ class TestArguments(RefusalTest):
             with self.subTest(api), self.refused(INVALID_ARGUMENT, "does not take dtype"):
                 acl.plan(api, *(fresh(4, dtype=dtype) for _ in range(3)))
 
+    def test_complex_sum_of_nothing(self):
+        axes = acl.create("IntArray", acl.array(c.c_int64, [0]), 1)
+        nothing, total = fresh(0, dtype="complex64"), fresh(dtype="complex64")
+        with self.refused(INVALID_ARGUMENT, "no complex result"):
+            acl.plan("ReduceSum", nothing, axes, c.c_bool(False), acl.DTYPES["complex64"], total)
+
+    def test_expanded_index_that_multiplies(self):
+        x, index = fresh(2, 3), fresh(2, 3, dtype="int64", strides=[1, 0])
+        with self.refused(INVALID_ARGUMENT, "whole rows"):
+            acl.plan("Scatter", x, c.c_int64(0), index, fresh(2, 3), c.c_int64(2), x)
+
     def test_result_of_a_lower_kind(self):
         with self.refused(INVALID_ARGUMENT, "cannot be cast to int32"):
             acl.plan("Mul", fresh(4), fresh(4), fresh(4, dtype="int32"))

@@ -27,8 +27,14 @@ struct Extreme {
   }
 };
 
+// CANN fills the result of an empty input from a list of real dtypes.
+void check_fillable(const Tensor& self, const Tensor& out) {
+  require(self.numel() > 0 || !is_complex(out.dtype), "an empty input has no complex result");
+}
+
 // The sum in `dtype`, divided by the number of terms for a mean.
 Work total(const Tensor& self, const Ints& axes, DType dtype, bool mean, const Tensor& out) {
+  check_fillable(self, out);
   return typed<kAny>(dtype, [=](auto zero) {
     using T = decltype(zero);
     if (mean && self.numel() == 0) return fill(out, NAN);
@@ -130,6 +136,7 @@ Work Mean(const Tensor& self, const Ints& dims, bool keep_dims, DType dtype, con
 
 Work ProdDim(const Tensor& self, int64_t dim, bool keep_dim, DType dtype, const Tensor& out) {
   check_dtype(out, dtype);
+  check_fillable(self, out);
   Ints axes = check_reduction(self, {dim}, keep_dim, out);
   return typed<kAny>(dtype, [=](auto zero) {
     using T = decltype(zero);

@@ -92,6 +92,11 @@ Work Scatter(const Tensor& self, int64_t dim, const Tensor& index, const Tensor&
   if (index.numel() == 0) return [=] { copy_if_distinct(out, self); };
   require(self.rank() == index.rank() && self.rank() == src.rank(), "the ranks differ");
   int64_t axis = wrap_axis(dim, self.rank());
+  // CANN takes an index that is expanded along the last axis for one of whole rows.
+  if (index.rank() > 1 && index.size(-1) > 1 && index.strides.back() == 0) {
+    require(reduce != kMultiply && src.shape == index.shape && src.size(-1) == self.size(-1),
+            "an expanded index must replace or add whole rows");
+  }
   bool on_ai_cpu = !(kFloats | DType::Int32 | DType::Int8 | DType::UInt8).has(self.dtype);
   Tensor target = on_ai_cpu && self.is_contiguous() ? self : out;
   return [=, part = covered(target, index, axis), source = covered(src, index, -1)] {
