@@ -21,6 +21,8 @@ from tools.benchmark.workload import Framework, Run, Workload
 BACKENDS = ("npu", "cpu", "torch")
 ENVIRONMENT = {
     "GLOG_minloglevel": "2",
+    # Threads that spun for longer would slow the back end whose turn is next.
+    "KMP_BLOCKTIME": "2",
     "OMP_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",
     "PADDLE_NPU_BACKEND": "emulator",
@@ -35,13 +37,21 @@ ENVIRONMENT = {
 # Batches last about this long, so that the clock's own cost does not count.
 BATCH_SECONDS = 1e-3
 LEAST_BATCHES = 2
+WARM_HEAP_BYTES = 2**28
 
 LAUNCHES = "launches"
 # Seconds per run by back end, and the launches of a run on npu.
 Row = dict[str, float]
 # By group and workload.
 Results = dict[str, dict[str, Row]]
-load_framework = cache(Framework)
+
+
+@cache
+def load_framework(backend: str, threads: int) -> Framework:
+    framework = Framework(backend, threads)
+    # The heap keeps these pages, so that no workload pays for being the first to touch them.
+    b"1" * WARM_HEAP_BYTES
+    return framework
 
 
 def best_seconds(run: Run, framework: Framework, budget: float) -> float:

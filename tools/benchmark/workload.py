@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import importlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -32,16 +32,16 @@ class Framework:
         tensor.stop_gradient = not gradient
         return tensor
 
-    def grad(self, output: Any, inputs: Sequence[Any], seed: Any) -> Any:
-        return (self.api.autograd if self.is_torch else self.api).grad(output, inputs, seed)
-
     def forward_and_backward(self, function: Callable[..., Any], *inputs: Any) -> Run:
         """Gradients go to the inputs that ask for them, if the result has any."""
         leaves, result = list(filter(self.has_gradient, inputs)), function(*inputs)
         if not self.has_gradient(result) or not result.is_floating_point():
             return lambda: function(*inputs)
-        seed = self.api.ones(list(result.shape), dtype=result.dtype)
-        return lambda: self.grad(function(*inputs), leaves, seed)
+        if self.is_torch:
+            seed = self.api.ones(result.shape, dtype=result.dtype)
+            return lambda: self.api.autograd.grad(function(*inputs), leaves, seed)
+        # Paddle fills in its own ones. Given any, it would start a thread to copy them on npu.
+        return lambda: self.api.grad(function(*inputs), leaves)
 
     def has_gradient(self, x: Any) -> bool:
         return bool(x.requires_grad if self.is_torch else not x.stop_gradient)

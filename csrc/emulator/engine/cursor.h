@@ -29,8 +29,13 @@ class Cursor {
     return spare;
   }
 
-  // Whether every element is the same one.
-  bool is_constant() const { return view_.rank() == 1 && view_.strides[0] == 0; }
+  // After how many elements a broadcast row or number repeats; 0 for any other view.
+  int64_t period() const {
+    return view_.strides[0] != 0 ? 0
+           : view_.rank() == 1   ? 1
+           : view_.rank() == 2   ? view_.shape[1]
+                                 : 0;
+  }
   // The length of the runs that `direct` can give, or 0 if it can give none.
   int64_t run_length() const {
     return same_type_ && view_.strides.back() == 1 ? view_.shape.back() : 0;

@@ -206,13 +206,20 @@ void gemm(int64_t m, int64_t n, int64_t k, Matrix<T> a, Matrix<T> b, T* c, int64
 #endif
   // A block's rows of a stay in the second-level cache while b's panels pass.
   constexpr int64_t kBlockRows = 384, kBlockColumns = 1024;
-  int64_t down = (m + kBlockRows - 1) / kBlockRows,
-          across = (n + kBlockColumns - 1) / kBlockColumns;
-  int64_t cost = m * n / (down * across) * k / kProductsPerElement;
-  parallel_for(down * across, cost, [&](int64_t begin, int64_t end) {
-    for (int64_t block = begin; block < end; ++block) {
-      int64_t i = block / across * kBlockRows, j = block % across * kBlockColumns;
-      multiply_in_tiles(p.part(i, std::min(kBlockRows, m - i), j, std::min(kBlockColumns, n - j)));
+  // Threads share out bands of rows evenly, or panels of columns where those are more.
+  constexpr int64_t kBand = 48, kPanel = 64;
+  const int64_t bands = (m + kBand - 1) / kBand, panels = (n + kPanel - 1) / kPanel;
+  const bool by_rows = bands > panels;
+  const int64_t shares = by_rows ? bands : panels;
+  parallel_for(shares, m * n / shares * k / kProductsPerElement, [&](int64_t begin, int64_t end) {
+    const int64_t top = by_rows ? begin * kBand : 0, left = by_rows ? 0 : begin * kPanel;
+    const int64_t bottom = by_rows ? std::min(end * kBand, m) : m;
+    const int64_t right = by_rows ? n : std::min(end * kPanel, n);
+    for (int64_t i = top; i < bottom; i += kBlockRows) {
+      for (int64_t j = left; j < right; j += kBlockColumns) {
+        multiply_in_tiles(
+            p.part(i, std::min(kBlockRows, bottom - i), j, std::min(kBlockColumns, right - j)));
+      }
     }
   });
 }

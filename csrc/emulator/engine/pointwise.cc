@@ -16,7 +16,7 @@ constexpr size_t kMostOperands = 20;
 // The buffers of a few operands, and the memory that they stand for, fit in the first-level cache.
 constexpr int64_t kBufferBytes = 4096;
 // Rows of this many elements are worth visiting one by one, to use them where they lie.
-constexpr int64_t kLongRow = 256;
+constexpr int64_t kLongRow = 512;
 
 // One block of a host number, in the type that it is computed in.
 void broadcast(const Scalar& value, DType type, char* block, int64_t count) {
@@ -95,22 +95,32 @@ struct Loop {
     return run;
   }
 
+  // Blocks hold whole periods of a broadcast input, which then needs reading only once.
+  int64_t block_length() const {
+    int64_t most = kBufferBytes / std::max(size_of(op.input_type), size_of(op.output_type));
+    int64_t longest = 1;
+    for (const auto& [cursor, number] : inputs) {
+      if (!number.defined() && cursor.period() <= most)
+        longest = std::max(longest, cursor.period());
+    }
+    return most / longest * longest;
+  }
+
   void run(int64_t begin, int64_t end) const {
     alignas(64) char buffers[kMostOperands * kBufferBytes];
     auto buffer = [&](size_t operand) { return buffers + operand * kBufferBytes; };
-    const int64_t widest = std::max(size_of(op.input_type), size_of(op.output_type));
-    const int64_t row = common_run();
+    const int64_t row = common_run(), block = block_length();
     const bool in_place = row >= kLongRow;
     const char* in[kMostOperands];
     char* out[kMostOperands];
     for (int64_t at = begin, length; at < end; at += length) {
-      length = std::min(in_place ? row - at % row : kBufferBytes / widest, end - at);
+      length = std::min(in_place ? row - at % row : block, end - at);
       for (size_t i = 0; i < inputs.size(); ++i) {
         const auto& [cursor, number] = inputs[i];
         if (number.defined()) {
           if (at == begin) broadcast(number, op.input_type, buffer(i), reads_one(i) ? 1 : length);
           in[i] = buffer(i);
-        } else if (at == begin || !cursor.is_constant()) {
+        } else if (at == begin || in_place || !cursor.period() || block % cursor.period()) {
           in[i] = cursor.read(at, length, buffer(i));
         }
       }

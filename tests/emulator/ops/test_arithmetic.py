@@ -17,6 +17,11 @@ class TestArithmetic(ReferenceTest):
         Check("Rsubs", lambda x, y, a: torch.rsub(x, y, alpha=a), X, 2, 3, dtypes=NUMBERS),
         Check("Add", lambda x, y, a: (x.float() + a * y).int(), ODD, ODD, 2, dtypes=[torch.int32]),
         Check("Mul", torch.mul, X, ROW),
+        # Rows that repeat within a block, that are used in place, and that outgrow a block.
+        *(
+            Check("Mul", torch.mul, T(40000 // width, width), T(width), dtypes=NUMBERS[:2])
+            for width in (70, 700, 1100)
+        ),
         Check("Muls", torch.mul, X, 2.5),
         Check("Div", torch.div, X, POSITIVE, dtypes=NUMBERS),
         Check("Divs", torch.div, X, 3),

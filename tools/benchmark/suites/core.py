@@ -66,8 +66,6 @@ class Input:
 
 INPUTS = {
     "float32 1024x1024": Input((1024, 1024)),
-    # On a custom device, Paddle starts a thread to copy the gradient that backward begins with.
-    # That takes several times as long as the kernels of a small tensor.
     "float32 8x8": Input((8, 8)),
     "float32 8x8, forward only": Input((8, 8), backward=False),
     "float16 1024x1024": Input((1024, 1024), "float16"),

@@ -18,6 +18,19 @@ constexpr int64_t kTileElements = 1 << 17;
 
 float* floats(int64_t count) { return scratch({count}, DType::Float32).data<float>(); }
 
+// From [images][size] to [size][images], and back.
+void interleave(float* to, const float* from, int64_t images, int64_t size) {
+  parallel_for(size, images, [=](int64_t begin, int64_t end) {
+    transpose(to + begin * images, images, from + begin, size, images, end - begin);
+  });
+}
+
+void separate(float* to, const float* from, int64_t images, int64_t size) {
+  parallel_for(size, images, [=](int64_t begin, int64_t end) {
+    transpose(to + begin, size, from + begin * images, images, end - begin, images);
+  });
+}
+
 // Windows of one element that tile the image are the image itself.
 bool is_pointwise(const Geometry& g) {
   return volume(g.kernel) == 1 && volume(g.strides) == 1 && g.image == g.result;
@@ -112,11 +125,11 @@ void solve_by_gemm(const Problem& p) {
     float *x = p.x + n * x_size, *y = p.y + n * y_size;
     part.x = images > 1 ? floats(images * x_size) : x;
     part.y = images > 1 ? floats(images * y_size) : y;
-    if (images > 1 && p.target != Target::X) transpose(part.x, images, x, x_size, images, x_size);
-    if (images > 1 && p.target != Target::Y) transpose(part.y, images, y, y_size, images, y_size);
+    if (images > 1 && p.target != Target::X) interleave(part.x, x, images, x_size);
+    if (images > 1 && p.target != Target::Y) interleave(part.y, y, images, y_size);
     solve_interleaved(part, n > 0);
-    if (images > 1 && p.target == Target::X) transpose(x, x_size, part.x, images, x_size, images);
-    if (images > 1 && p.target == Target::Y) transpose(y, y_size, part.y, images, y_size, images);
+    if (images > 1 && p.target == Target::X) separate(x, part.x, images, x_size);
+    if (images > 1 && p.target == Target::Y) separate(y, part.y, images, y_size);
   }
 }
 
