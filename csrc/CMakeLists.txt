@@ -7,6 +7,8 @@ target_include_directories(paddle SYSTEM INTERFACE ${paddle}/include ${paddle}/i
 target_compile_definitions(paddle INTERFACE PADDLE_WITH_CUSTOM_DEVICE NDEBUG)
 if(paddle_version VERSION_GREATER_EQUAL 3.3)
   target_compile_definitions(paddle INTERFACE NPU_PADDLE_HAS_GRAPHS)
+else()
+  set_property(SOURCE distributed/environment.cc PROPERTY COMPILE_DEFINITIONS NPU_PADDLE_NEEDS_XCCL_BACKEND)
 endif()
 target_link_libraries(paddle INTERFACE ${paddle}/libs/libphi_core.so ${paddle}/libs/libcommon.so)
 

@@ -12,9 +12,10 @@ PACKAGES = PACKAGE.parent
 EMULATOR = PACKAGE / "emulator"
 
 
-def run(*args, cwd=None, timeout=200, **variables):
-    """`python ARGS`. A variable that is None is unset."""
-    merged = {**os.environ, "PYTHONPATH": PACKAGES, **variables}
+def run(*args, cwd=None, timeout=200, paths=(), **variables):
+    """`python ARGS`, which can also import from `paths`. A variable that is None is unset."""
+    searched = filter(None, [PACKAGES, *paths, os.environ.get("PYTHONPATH")])
+    merged = {**os.environ, "PYTHONPATH": os.pathsep.join(map(str, searched)), **variables}
     environment = {name: str(value) for name, value in merged.items() if value is not None}
     return subprocess.run(
         [sys.executable, *map(str, args)],

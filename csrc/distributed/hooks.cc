@@ -1,11 +1,11 @@
 #include "distributed/hooks.h"
 
 #include <algorithm>
-#include <cstdlib>
 #include <utility>
 
 #include "cann/types/error.h"
 #include "distributed/communicator.h"
+#include "distributed/environment.h"
 #include "launch/group_context.h"
 #include "runtime/device.h"
 #include "runtime/hooks.h"
@@ -120,8 +120,7 @@ void install_lifetime(C_DeviceInterface& hooks) {
 }  // namespace
 
 void install_collective_hooks(C_DeviceInterface& hooks) {
-  // paddle.distributed.spawn leaves this unset for its children, which would then wait for Gloo.
-  if (device_count() > 1) setenv("PADDLE_DISTRI_BACKEND", "xccl", /*overwrite=*/0);
+  set_distributed_defaults();
   install_lifetime(hooks);
   hooks.xccl_all_reduce = [](void* from, void* to, size_t count, C_DataType type, C_CCLReduceOp op,
                              C_CCLComm comm, C_Stream stream) {

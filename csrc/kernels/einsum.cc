@@ -1,5 +1,4 @@
 // Einstein summation of one or two operands; Paddle's Python splits longer ones into pairs.
-#include <map>
 
 #include "kernels/common/arithmetic.h"
 #include "kernels/common/matmul.h"
@@ -105,24 +104,16 @@ struct Equation {
     require(arrow != std::string::npos, "the einsum equation '", text, "' has no '->'");
     require(operands.size() == 1 || operands.size() == 2, "einsum takes one or two operands");
     result = parse_labels(text.substr(arrow + 2), result_rank);
-    std::map<int64_t, int64_t> extents;
     int64_t rank = result_rank;
     for (const Tensor& x : operands) {
       require(start <= arrow, "the einsum equation '", text, "' has too few operands");
       size_t end = std::min(text.find(',', start), arrow);
       inputs.push_back(parse_labels(text.substr(start, end - start), x.rank()));
       start = end + 1;
-      for (int64_t axis = 0; axis < std::min(x.rank(), inputs.back().size()); ++axis) {
-        int64_t& extent = extents[inputs.back()[axis]];
-        extent = std::max(extent, x.shape[axis]);
-      }
       rank = std::max(rank, x.rank());
       is_empty |= x.numel() == 0;
     }
     if (rank > kMaxRank) fall_back("aclnn does not take rank ", rank);
-    double volume = 1;
-    for (auto [label, extent] : extents) volume *= double(extent);
-    if (operands.size() == 2) check_product_size(Call::current().dtype(), volume);
   }
 
   std::vector<Ints> inputs;

@@ -52,8 +52,18 @@ void assign_sum(const Output& out, const Tensor& first, const Tensor& second = {
   fill(out.alloc(), 0);
 }
 
+// Paddle takes an empty operand whatever the batch axes, and gives zeros of InferMeta's shape.
+bool is_empty_mismatch(const Tensor& x, const Tensor& y) {
+  if (x.numel() && y.numel()) return false;
+  for (int64_t axis = -std::min(x.rank(), y.rank()); axis < -2; ++axis) {
+    if (x.size(axis) != y.size(axis) && x.size(axis) != 1 && y.size(axis) != 1) return true;
+  }
+  return false;
+}
+
 void matmul_kernel(const Tensor& x, const Tensor& y, bool transpose_x, bool transpose_y,
                    Output out) {
+  if (is_empty_mismatch(x, y)) return void(fill(out.alloc(), 0));
   // Paddle's InferMeta does not broadcast batch axes.
   if (x.rank() > 2 && y.rank() > 2) {
     out.resize(broadcast_shapes(x.shape.slice(0, -2), y.shape.slice(0, -2)) +
@@ -64,6 +74,11 @@ void matmul_kernel(const Tensor& x, const Tensor& y, bool transpose_x, bool tran
 
 void matmul_grad(const Tensor& x, const Tensor& y, const Tensor& dout, bool transpose_x,
                  bool transpose_y, Output dx, Output dy) {
+  if (is_empty_mismatch(x, y)) {
+    if (dx) fill(dx.alloc(), 0);
+    if (dy) fill(dy.alloc(), 0);
+    return;
+  }
   Product product(x, y, transpose_x, transpose_y);
   if (dx) assign_gradient(dx, product.x_gradient(dout, as_complex_as(y, dout)));
   if (dy) assign_gradient(dy, product.y_gradient(as_complex_as(x, dout), dout));

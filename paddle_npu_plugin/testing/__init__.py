@@ -5,6 +5,7 @@ from paddle_npu_plugin.testing.op_test import OpTest, convert_float_to_uint16
 from paddle_npu_plugin.testing.registry import call_kernel
 from paddle_npu_plugin.testing.table import Case, CaseTable, Rand
 from paddle_npu_plugin.testing.values import Array, to_numpy
+from paddle_npu_plugin.testing.versions import skip_before_3_3
 
 __all__ = [
     "Array",
@@ -16,5 +17,6 @@ __all__ = [
     "call_kernel",
     "convert_float_to_uint16",
     "exercised",
+    "skip_before_3_3",
     "to_numpy",
 ]

@@ -130,10 +130,10 @@ class Invocation:
         """As `eager`, up to the first order."""
         feed: dict[str, Any] = {}
 
-        def placeholder(array: Array) -> Any:
+        def placeholder(array: Array, shape: Sequence[int] | None = None) -> Any:
             name = f"x{len(feed)}"
             feed[name] = array.stored()
-            return paddle.static.data(name, list(array.values.shape), array.dtype)
+            return paddle.static.data(name, list(shape or array.values.shape), array.dtype)
 
         program, startup = paddle.static.Program(), paddle.static.Program()
         shapes = self.eager(device)[0] if order else []
@@ -146,8 +146,11 @@ class Invocation:
                     groups = [results]
                     if order and leaves and (heads := self._heads(results, 0)):
                         known = {id(x): y for x, y in zip(results, shapes, strict=True)}
-                        likes = [_Like(known[id(head)]) for head in heads]
-                        seeds = [placeholder(self.seed(0, i, x)) for i, x in enumerate(likes)]
+                        # Paddle 3.2 wants a seed declared with its head's unknown extents.
+                        seeds = [
+                            placeholder(self.seed(0, i, _Like(known[id(head)])), head.shape)
+                            for i, head in enumerate(heads)
+                        ]
                         groups.append(paddle.static.gradients(heads, leaves, seeds))
                 executor.run(startup)
                 values = iter(executor.run(program, feed, flatten(groups)))

@@ -15,6 +15,7 @@ import paddle_npu_plugin
 from paddle_npu_plugin.testing.device import DeviceTest
 from paddle_npu_plugin.testing.execution import Invocation, Results, substitute
 from paddle_npu_plugin.testing.values import HALVES, TOLERANCE, Array, assert_close
+from paddle_npu_plugin.testing.versions import skip_before_3_3
 
 GRADIENTS = (("_grad",), ("_double_grad", "_grad_grad"), ("_triple_grad",))
 routes = cache(paddle_npu_plugin.kernels)
@@ -67,6 +68,8 @@ class Case:
     # Also run `api`, in the first dtype, on views and in the static executor.
     views: bool = True
     static: bool = True
+    # Why Paddle before 3.3 cannot run the row, other than that it lacks the kernel.
+    before_3_3: str | None = None
 
     def invocation(self, dtype: str, name: str | None = None) -> Invocation:
         rng = np.random.default_rng(zlib.crc32(self.kernel.encode()))
@@ -88,6 +91,14 @@ class Case:
         return highest if self.order is None else min(self.order, highest or self.order)
 
 
+def _test_of(case: Case) -> Callable[[CaseTable], None]:
+    def test(self: CaseTable) -> None:
+        self.check(case)
+
+    reason = case.before_3_3 if case.kernel in routes() else f"gives npu no {case.kernel} kernel"
+    return skip_before_3_3(reason)(test) if reason else test
+
+
 class CaseTable(DeviceTest):
     """Makes a test of each item of `cases`."""
 
@@ -96,7 +107,7 @@ class CaseTable(DeviceTest):
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
         for index, case in enumerate(cls.__dict__.get("cases", ())):
-            setattr(cls, f"test_{case.kernel}_{index}", lambda self, case=case: self.check(case))
+            setattr(cls, f"test_{case.kernel}_{index}", _test_of(case))
 
     def check(self, case: Case) -> None:
         native = [name for name, route in routes()[case.kernel].items() if route == "native"]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import paddle_custom_device
 import paddle_npu_plugin
-from tests.processes import EMULATOR, PACKAGES, python, run
+from tests.processes import EMULATOR, python, run
 
 
 class TestInstallations(unittest.TestCase):
@@ -48,7 +48,7 @@ class TestInstallations(unittest.TestCase):
         info = self.home / "paddle_custom_npu-3.0.0.dist-info"
         info.mkdir()
         (info / "METADATA").write_text("Name: paddle-custom-npu\nVersion: 3.0.0\n")
-        report = self.doctor(1, ASCEND_RT_VISIBLE_DEVICES="7", PYTHONPATH=f"{PACKAGES}:{self.home}")
+        report = self.doctor(1, ASCEND_RT_VISIBLE_DEVICES="7", paths=[self.home])
         self.assertRegex(report, r"PROBLEM clash +paddle-custom-npu 3.0.0.*\n +fix +pip uninstall")
         self.assertRegex(report, r"PROBLEM devices +CANN sees no device.*\n +fix ")
 

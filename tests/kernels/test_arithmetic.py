@@ -4,7 +4,7 @@ import numpy as np
 import paddle
 from paddle import _C_ops, _legacy_C_ops
 
-from paddle_npu_plugin.testing import Case, CaseTable, Rand
+from paddle_npu_plugin.testing import Case, CaseTable, Rand, skip_before_3_3
 from paddle_npu_plugin.testing.values import TOLERANCE, Array
 from tests.kernels.gradients import integer_gradients
 from tests.kernels.legacy import legacy_op
@@ -180,6 +180,7 @@ class TestRoundingDivision(CaseTable):
         ),
     ]
 
+    @skip_before_3_3("divides in floating point, then truncates")
     def test_large_integers_keep_their_digits(self):
         x, y = paddle.to_tensor([2**60 + 7, -(2**60) - 7]), paddle.to_tensor([2, 2])
         quotient = paddle.divide(x, y, rounding_mode="trunc")

@@ -3,9 +3,8 @@ import paddle
 import paddle.nn.functional as F
 from paddle import _C_ops
 from paddle.incubate.nn.functional import fused_rotary_position_embedding
-from paddle.nn.attention import SDPBackend, sdpa_kernel
 
-from paddle_npu_plugin.testing import Case, CaseTable, Rand
+from paddle_npu_plugin.testing import Case, CaseTable, Rand, skip_before_3_3
 
 
 def flash(q, k, v, mask=None, causal=False):
@@ -79,7 +78,10 @@ class TestAttention(CaseTable):
         rotary(False, positions=[[0, 2, 1, 5, 4, 3], [1, 1, 0, 3, 2, 5]]),
     ]
 
+    @skip_before_3_3("has no paddle.nn.attention")
     def test_each_route_from_python(self):
+        from paddle.nn.attention import SDPBackend, sdpa_kernel
+
         q = paddle.randn([1, 40, 2, 8]).astype("float16")
         want = by_definition(*[q.astype("float32")] * 3, causal=True).numpy()
         for backend in SDPBackend.MATH, SDPBackend.FLASH_ATTENTION:
@@ -101,7 +103,9 @@ class TestAttention(CaseTable):
 
     def test_dropout_drops_the_same_weights_in_both_directions(self):
         for mask in None, paddle.zeros([1, 1, 9, 9]):
-            inputs = [paddle.randn([2, 9, 2, 4]).requires_grad_() for _ in range(3)]
+            inputs = [paddle.randn([2, 9, 2, 4]) for _ in range(3)]
+            for x in inputs:
+                x.stop_gradient = False
             with self.on_device_only():
                 out, kept, _, _ = _C_ops.flash_attn(
                     *inputs, None, mask, 0.25, False, True, False, ""

@@ -81,7 +81,7 @@ class TestEveryDtype(DeviceTest):
         self.check("cast", lambda x: convert(convert(x, "int16"), "bool"), VALUES != 0)
 
     def test_cast_to(self):
-        for dtype in (*NUMPY_TYPES, "uint16", "uint32", "uint64"):
+        for dtype in (name for name in routes()["cast"] if not name.startswith("float8")):
             with self.subTest(dtype=dtype), self.on_device_only():
                 got = values_of(convert(paddle.to_tensor(VALUES), dtype))
                 np.testing.assert_array_equal(got, values_of(made(dtype, "cpu")))

@@ -4,7 +4,7 @@ import paddle.incubate.nn.functional as fused
 import paddle.nn.functional as F
 from paddle import _C_ops
 
-from paddle_npu_plugin.testing import Case, CaseTable, Rand
+from paddle_npu_plugin.testing import Case, CaseTable, Rand, skip_before_3_3
 
 ACTIVATIONS = {
     "none": lambda x: x,
@@ -52,6 +52,7 @@ class TestFusedLinear(CaseTable):
         ),
     ]
 
+    @skip_before_3_3("gives npu no fused_linear_param_grad_add kernel")
     def test_parameter_gradients_accumulate_in_float32(self):
         x, dout = paddle.ones([3, 4], "float16"), paddle.ones([3, 5], "float16")
         totals = paddle.full([4, 5], 4096.0), paddle.full([5], 4096.0)

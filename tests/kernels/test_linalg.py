@@ -1,5 +1,5 @@
 import numpy as np
-from paddle import eye, linalg, tril, triu
+from paddle import eye, grad, linalg, to_tensor, tril, triu
 
 from paddle_npu_plugin.testing import Case, CaseTable, Rand
 from paddle_npu_plugin.testing.values import Array
@@ -57,3 +57,19 @@ class TestLinalg(CaseTable):
         Case("qr", linalg.qr, [COLUMNS, "complete"], order=0),
         Case("qr", linalg.qr, [Rand([3, 4]), "r"], order=0),
     ]
+
+    def test_a_unitriangular_solve_gives_no_gradient_to_what_it_does_not_read(self):
+        a = to_tensor([[5.0, 7.0], [2.0, 9.0]], stop_gradient=False)
+        with self.on_device_only():
+            x = linalg.triangular_solve(a, to_tensor([[1.0], [5.0]]), False, unitriangular=True)
+            (slope,) = grad(x, a)
+        self.assertEqual(x.tolist(), [[1], [3]])
+        self.assertEqual(slope.tolist(), [[0, 0], [-1, 0]])
+
+    def test_the_gradient_of_cholesky_solve_ignores_the_unused_triangle(self):
+        factor = to_tensor([[1.0, 7.0], [2.0, 1.0]], stop_gradient=False)
+        with self.on_device_only():
+            x = linalg.cholesky_solve(to_tensor([[3.0], [7.0]]), factor)
+            (slope,) = grad(x, factor)
+        self.assertEqual(x.tolist(), [[1], [1]])
+        self.assertEqual(slope.tolist(), [[-10, 0], [2, 2]])

@@ -1,9 +1,11 @@
 from functools import partial
 
+import numpy as np
 import paddle
 from paddle import _C_ops
 
 from paddle_npu_plugin.testing import Case, CaseTable, Rand
+from paddle_npu_plugin.testing.versions import newer_op
 from paddle_npu_plugin.testing.values import assert_close
 
 
@@ -41,6 +43,8 @@ class TestMatmul(CaseTable):
         product([2, 1, 1, 2, 1, 3, 4], [2, 4, 2], order=0, views=False, reference=in_numpy),
         product([3, 0], [0, 2], order=1),
         product([0, 3, 4], [4, 2], order=1),
+        product([0, 2, 3, 4], [5, 2, 4, 1], order=1),
+        product([5, 2, 3, 4], [0, 2, 4, 1], order=1),
         Case("bmm", paddle.bmm, [Rand([2, 3, 4]), Rand([2, 4, 5])]),
         Case("mv", paddle.mv, [Rand([3, 4]), Rand([4])]),
         Case("addmm", paddle.addmm, [Rand([3, 1]), Rand([3, 4]), Rand([4, 5]), 0.5, 2.0]),
@@ -48,9 +52,24 @@ class TestMatmul(CaseTable):
         Case(
             "baddbmm", paddle.baddbmm, [Rand([2, 3, 5]), Rand([2, 3, 4]), Rand([2, 4, 5]), 2.0, 0.5]
         ),
-        Case("linear_v2", _C_ops.linear_v2, [Rand([2, 3, 4]), Rand([4, 5]), Rand([5]), False]),
-        Case("linear_v2", _C_ops.linear_v2, [Rand([3, 4]), Rand([5, 4]), Rand([5]), True]),
+        Case("linear_v2", newer_op("linear_v2"), [Rand([2, 3, 4]), Rand([4, 5]), Rand([5]), False]),
+        Case("linear_v2", newer_op("linear_v2"), [Rand([3, 4]), Rand([5, 4]), Rand([5]), True]),
     ]
+
+    def test_large_products_without_the_cube_unit_take_bounded_memory(self):
+        for dtype, x, y in (
+            ("float64", [301, 256], [256, 255]),
+            ("int64", [3, 1, 65, 256], [2, 256, 129]),
+            ("complex64", [1, 2048], [2048, 2049]),
+        ):
+            case = Case("matmul", paddle.matmul, [Rand(x, dtype="int8"), Rand(y, dtype="int8")])
+            a, b = (each.values.astype(dtype) for each in case.invocation(dtype).args)
+            operands = paddle.to_tensor(a), paddle.to_tensor(b)
+            paddle.device.reset_max_memory_allocated("npu:0")
+            before = paddle.device.memory_allocated("npu:0")
+            with self.subTest(dtype=dtype), self.on_device_only():
+                np.testing.assert_array_equal(paddle.matmul(*operands).numpy(), a @ b)
+                self.assertLess(paddle.device.max_memory_allocated("npu:0") - before, 64 << 20)
 
     def test_second_order_in_a_static_program(self):
         case = Case("matmul", second_order, [Rand([3, 4], 0, 1), Rand([5, 4], 0, 1)])

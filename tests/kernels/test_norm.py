@@ -4,6 +4,7 @@ import paddle
 from paddle import _C_ops
 
 from paddle_npu_plugin.testing import Case, CaseTable, Rand
+from paddle_npu_plugin.testing.versions import newer_op
 from paddle_npu_plugin.testing.values import Array
 
 X = Rand([3, 4, 5])
@@ -62,8 +63,8 @@ class TestNorm(CaseTable):
             static=False,
         ),
         Case("variance", _C_ops.variance, [X, [1], False], order=0),
-        Case("var", _C_ops.var, [X, [0, 2], False, True, 1]),
-        Case("std", _C_ops.std, [X, [1], True, False, 0]),
+        Case("var", newer_op("var"), [X, [0, 2], False, True, 1]),
+        Case("std", newer_op("std"), [X, [1], True, False, 0]),
     ]
 
     def test_the_norm_of_a_scalar_is_its_size(self):

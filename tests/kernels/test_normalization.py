@@ -40,6 +40,14 @@ def rms_norm(x, weight=None, epsilon=1e-5):
     return y if weight is None else y * weight
 
 
+def residual_layer_norm(x, scale, shift, epsilon, alpha, _, bias, residual):
+    """The CPU's fused norms exist only on x86 with AVX-512."""
+    total = x + bias + alpha * residual
+    rows = total.flatten(0, 1)
+    rstd = paddle.rsqrt(rows.var(1, unbiased=False) + epsilon)
+    return F.layer_norm(total, [8], scale, shift, epsilon), total, rows.mean(1), rstd
+
+
 def instance_norm(x, weight, bias):
     return F.instance_norm(x, weight=weight, bias=bias)
 
@@ -66,13 +74,16 @@ class TestNormalization(CaseTable):
             "group_norm", F.group_norm, [IMAGES, 2, 1e-5, CHANNEL, CHANNEL, "NHWC"], dtypes=FLOAT32
         ),
         Case("instance_norm", instance_norm, [IMAGES, CHANNEL, CHANNEL]),
-        Case("rms_norm", lambda x, w: F.rms_norm(x, [8], w)[0], [TOKENS, ROW], reference=rms_norm),
-        Case(
-            "rms_norm",
-            lambda x: F.rms_norm(x, [8])[0],
-            [TOKENS],
-            reference=rms_norm,
-            dtypes=FLOAT32,
+        *(
+            Case(
+                "rms_norm",
+                lambda x, *weight: F.rms_norm(x, [8], *weight)[0],
+                args,
+                reference=rms_norm,
+                dtypes=dtypes,
+                before_3_3="has no F.rms_norm, and gives its kernel's name to the fused one",
+            )
+            for args, dtypes in (([TOKENS, ROW], None), ([TOKENS], FLOAT32))
         ),
         *(
             Case(
@@ -93,6 +104,7 @@ class TestNormalization(CaseTable):
             "fused_rms_norm_quant",
             lambda x, w, b, r: fused.fused_rms_norm(x, w, None, 1e-5, 2, b, r)[:2],
             [TOKENS, ROW, ROW, TOKENS],
+            reference=lambda x, w, b, r: (rms_norm(x + b + r, w), x + b + r),
             order=0,
         ),
         *(
@@ -113,11 +125,13 @@ class TestNormalization(CaseTable):
             "fused_bias_residual_layernorm",
             fused.fused_layer_norm,
             [TOKENS, ROW, ROW, 1e-5, 0.7, 2, ROW, TOKENS],
+            reference=residual_layer_norm,
         ),
         Case(
             "fused_bias_residual_layernorm",
             lambda x, b, r: fused.fused_layer_norm(x, None, None, 1e-5, 0.7, 2, b, r)[0],
             [TOKENS, ROW, TOKENS],
+            reference=lambda x, b, r: x + b + 0.7 * r,
             dtypes=FLOAT32,
         ),
         Case("affine_channel", _C_ops.affine_channel, [IMAGES, Rand([4]), Rand([4]), "NHWC"]),

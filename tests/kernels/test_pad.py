@@ -31,7 +31,7 @@ class TestPad(CaseTable):
     ]
 
     def test_cropping_away_the_whole_input(self):
-        x = paddle.ones([1, 1, 3]).requires_grad_()
+        x = paddle.to_tensor([[[1.0, 1.0, 1.0]]], stop_gradient=False)
         with self.on_device_only():
             y = F.pad(x, [5, -4], value=2, data_format="NCL")
             self.assertEqual(y.tolist(), [[[2, 2, 2, 2]]])

@@ -1,4 +1,5 @@
 import math
+from functools import partial
 
 import numpy as np
 import paddle
@@ -7,7 +8,7 @@ from paddle import _C_ops, _legacy_C_ops
 from paddle.distributed.fleet.utils import recompute
 from paddle.nn import initializer
 
-from paddle_npu_plugin.testing import DeviceTest
+from paddle_npu_plugin.testing import DeviceTest, skip_before_3_3
 from paddle_npu_plugin.testing.execution import on_device
 from paddle_npu_plugin.testing.values import to_numpy
 from tests.kernels.distributions import COUNT, FLOATS, DistributionTest, normal_cdf
@@ -68,12 +69,14 @@ class TestDistributions(DistributionTest):
                 self.assert_follows(values, lambda x: normal_cdf((x - 1) / 2))
                 self.assertLess(abs(np.corrcoef(values[512:], values[:-512])[0, 1]), 0.04)
 
-    def test_complex(self):
+    def test_complex_normal(self):
         for draw in (lambda dtype: paddle.randn([COUNT], dtype), lambda x: blank(x).normal_()):
             for values in self.samples(draw, COMPLEXES):
                 for part in (values.real, values.imag):
                     self.assert_follows(part, lambda x: normal_cdf(x * math.sqrt(2)))
 
+    @skip_before_3_3("has no complex uniform kernel")
+    def test_complex_uniform(self):
         def uniform(dtype):
             return _C_ops.uniform([COUNT], getattr(paddle, dtype), 0, 1, 0, place())
 
@@ -108,16 +111,9 @@ class TestDistributions(DistributionTest):
             self.assert_follows(values[:, 0], lambda x: 1 - (1 - x) ** 2)
             np.testing.assert_allclose(values.sum(1), 1, atol=0.01)
 
-    def test_integers(self):
+    def check_integers(self, draw, dtypes):
         for low in (0, -3):
-            for values in (
-                *self.samples(
-                    lambda x, a=low: paddle.randint(a, a + 5, [COUNT], x), ("int32", "int64")
-                ),
-                *self.samples(
-                    lambda x, a=low: blank(x).random_(a, a + 5), (*FLOATS, "int32", "int64")
-                ),
-            ):
+            for values in self.samples(partial(draw, low, low + 5), dtypes):
                 self.assert_frequencies(values - low, [0.2] * 5)
 
     def test_integers_with_a_seed_of_their_own(self):
@@ -131,6 +127,15 @@ class TestDistributions(DistributionTest):
             self.assert_frequencies(first, [0.2] * 5)
             np.testing.assert_array_equal(first, second)
 
+    def test_randint(self):
+        self.check_integers(lambda a, b, x: paddle.randint(a, b, [COUNT], x), ("int32", "int64"))
+
+    @skip_before_3_3("has no Tensor.random_")
+    def test_integers_in_place(self):
+        self.check_integers(lambda a, b, x: blank(x).random_(a, b), (*FLOATS, "int32", "int64"))
+        self.check_no_gradient(lambda x: x.random_(0, 3), FLOATS)
+
+    @skip_before_3_3("has no Tensor.random_")
     def test_wide_integers_are_even_in_high_and_low_bits(self):
         for bound in (10**6, 2**40, 2**61):
             values = blank("int64").random_(-bound, bound).numpy()
@@ -191,19 +196,18 @@ class TestDistributions(DistributionTest):
             self.assertEqual(sorted(values.reshape(-1, 3).tolist()), rows.reshape(-1, 3).tolist())
             self.assertFalse((values == rows).all())
 
+    def check_no_gradient(self, overwrite, dtypes):
+        for dtype in dtypes:
+            x = paddle.ones([3], dtype)
+            x.stop_gradient = False
+            with self.on_device_only():
+                overwrite(x.clone()).backward()
+            self.assertFalse(to_numpy(x.grad).any())
+
     def test_samples_have_no_gradient(self):
-        for overwrite, dtypes in (
-            (lambda x: x.uniform_(), FLOATS),
-            (lambda x: x.normal_(), FLOATS + COMPLEXES),
-            (lambda x: x.random_(0, 3), FLOATS),
-            (paddle.poisson, FLOATS),
-        ):
-            for dtype in dtypes:
-                x = paddle.ones([3], dtype)
-                x.stop_gradient = False
-                with self.on_device_only():
-                    overwrite(x.clone()).backward()
-                self.assertFalse(to_numpy(x.grad).any())
+        self.check_no_gradient(lambda x: x.uniform_(), FLOATS)
+        self.check_no_gradient(lambda x: x.normal_(), FLOATS + COMPLEXES)
+        self.check_no_gradient(paddle.poisson, FLOATS)
 
 
 class TestState(DeviceTest):

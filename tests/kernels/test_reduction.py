@@ -3,6 +3,7 @@ import paddle
 from paddle import _C_ops, _legacy_C_ops
 
 from paddle_npu_plugin.testing import Case, CaseTable, Rand
+from paddle_npu_plugin.testing.versions import newer_op
 from paddle_npu_plugin.testing.values import Array
 
 X = Rand([3, 4, 5])
@@ -26,10 +27,10 @@ class TestReduction(CaseTable):
         Case("sum", paddle.sum, [Rand([0, 3]), 0], dtypes=FLOAT32),
         Case("sum", paddle.sum, [Rand([])], dtypes=["float32", "int32"]),
         Case("sum", paddle.sum, [X, 1, "float64"], dtypes=FLOAT32),
-        Case("nansum", _C_ops.nansum, [X, [1], None, False]),
+        Case("nansum", newer_op("nansum"), [X, [1], None, False]),
         Case(
             "nansum",
-            _C_ops.nansum,
+            newer_op("nansum"),
             [Array.of([1, np.nan], "float32"), [], None, False],
             dtypes=FLOAT32,
         ),

@@ -69,6 +69,18 @@ class TestRnn(CaseTable):
         for case in (recurrent(mode, 1, 1), recurrent(mode, 2, 2, lengths=[4, 1, 3]))
     ]
 
+    def test_the_reverse_hidden_weight_has_the_gradient_of_the_live_steps(self):
+        """With unit weights, h becomes x + h. Backwards from 1, it goes to 3 and then to 4."""
+        layer = nn.SimpleRNN(1, 1, direction="bidirect", activation="relu")
+        for name, parameter in layer.named_parameters():
+            parameter.set_value(paddle.full_like(parameter, "weight" in name))
+        x = paddle.to_tensor([[[1.0], [2.0], [9.0]]], stop_gradient=False)
+        with self.on_device_only():
+            _, final = layer(x, paddle.ones([2, 1, 1]), paddle.to_tensor([2], "int32"))
+            final[1].backward()
+        self.assertEqual(final[1].item(), 4)
+        self.assertEqual(layer.weight_hh_l0_reverse.grad.item(), 1 + 3)
+
     def test_dropout_follows_the_seed_and_reaches_the_gradient(self):
         layer = nn.GRU(INPUTS, WIDTH, 2, dropout=0.5)
         x, step = paddle.randn([BATCH, STEPS, INPUTS]), paddle.randn([BATCH, STEPS, INPUTS]) * 1e-2

@@ -1,6 +1,7 @@
 import paddle
 
 from paddle_npu_plugin.testing import Case, CaseTable, Rand
+from paddle_npu_plugin.testing.versions import newer_op
 
 X = Rand([3, 40], -9, 9)
 
@@ -12,6 +13,6 @@ class TestScale(CaseTable):
         Case("scale", paddle.scale, [X, 3.0], static=False),
         Case("scale", paddle.scale, [X, 3.0, 0.0, False], static=False),
         Case("scale", paddle.scale, [X, 1.0, 2.0], static=False),
-        Case("div_scale", paddle._C_ops.div_scale, [X, 2.5], static=False),
+        Case("div_scale", newer_op("div_scale"), [X, 2.5], static=False),
         Case("increment", paddle.increment, [Rand([1]), 2.5]),
     ]

@@ -15,6 +15,7 @@ from paddle_npu_plugin import trace
 from paddle_npu_plugin.testing import DeviceTest, Rand
 from paddle_npu_plugin.testing.execution import Invocation, on_device
 from paddle_npu_plugin.testing.values import Array, assert_close
+from tests.kernels.test_rnn import recurrent
 
 # Kernels that take or return strings, vocabularies or raw bytes.
 NOT_DENSE = ("strings_", "faster_tokenizer", "save_combine_", "load_combine_")
@@ -25,10 +26,6 @@ del os.environ["PADDLE_NPU_FALLBACK"]
 for dtype in "float32", "float32", "float64":
     paddle._C_ops.gammaincc(*[paddle.ones([2], dtype)] * 2)
 """
-
-
-# So large that float64 products of it fall back.
-WIDE = 2**19 + 1
 
 
 def draw(*shape, dtype="float32", seed=0):
@@ -82,8 +79,8 @@ class TestArguments(BridgeTest):
         self.assertEqual((total.dtype, total.astype("float32").tolist()), (x.dtype, [3, 3]))
 
     def test_a_list_of_inputs(self):
-        xs = [draw(104, 104, dtype="float64", seed=i) for i in range(3)]
-        self.check("multi_dot", paddle.linalg.multi_dot, xs, order=1)
+        call = recurrent("LSTM", 1, 1).invocation("float64")
+        self.check("rnn", call.api, *call.args, order=1)
 
     def test_optional_inputs(self):
         x, weight = draw(3, 4, dtype="float64"), draw(4, dtype="float64")
@@ -97,24 +94,24 @@ class TestArguments(BridgeTest):
             )
 
     def test_in_place_keeps_the_memory(self):
-        x = paddle.zeros([2, 2], "float64")
+        x = paddle.full([2, 2], 3, "float64")
         alias, address = x.reshape([4]), x.data_ptr()
         with trace() as seen:
-            x.addmm_(paddle.eye(2, WIDE, "float64"), paddle.eye(WIDE, 2, "float64"))
-        self.assertEqual((seen.fallbacks, x.data_ptr()), (["addmm"], address))
-        self.assertEqual(alias.tolist(), [1, 0, 0, 1])
+            paddle._C_ops.gammaincc_(x, paddle.zeros_like(x))
+        self.assertEqual((seen.fallbacks, x.data_ptr()), (["gammaincc"], address))
+        self.assertEqual(alias.tolist(), [1, 1, 1, 1])
 
     def test_in_place_on_a_view_leaves_the_rest(self):
-        x, one = paddle.zeros([2, 2], "float64"), paddle.ones([WIDE, 2], "float64")
+        x = paddle.full([2, 2], 3, "float64")
         with trace() as seen:
-            x[:, 1:].addmm_(one.t(), one[:, :1])
-        self.assertEqual((seen.fallbacks, x.tolist()), (["addmm"], [[0, WIDE], [0, WIDE]]))
+            paddle._C_ops.gammaincc_(x[:, 1:], paddle.zeros([2, 1], "float64"))
+        self.assertEqual((seen.fallbacks, x.tolist()), (["gammaincc"], [[3, 1], [3, 1]]))
 
     def test_one_tensor_given_twice_is_downloaded_once(self):
-        x = draw(104, 104, dtype="float64").tensor()
+        x = paddle.ones([3, 3], "float64")
         with trace() as seen:
-            paddle.linalg.multi_dot([x, x])
-        self.assertEqual((seen.fallbacks, seen.d2h_copies), (["multi_dot"], 1))
+            bridged(x)
+        self.assertEqual((seen.fallbacks, seen.d2h_copies), (["gammaincc"], 1))
 
     def test_an_error_of_the_cpu_kernel_reaches_python(self):
         with self.assertRaisesRegex(Exception, "(?i)cholesky"):

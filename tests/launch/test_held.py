@@ -90,13 +90,13 @@ class TestHeldBack(DeviceTest):
             self.assert_all(-count)
 
     def test_held_tensors_stay_alive_and_are_then_released(self):
-        before = device.memory_allocated()
+        before = device.memory_allocated("npu:0")
         x, grad = self.xs[0], paddle.full([1 << 16], 3.0)
         descend(x, grad[:4], self.rate)
         del grad
         paddle.full([1 << 16], 7.0)
         self.assertEqual(x.tolist(), [-3] * 4)
-        self.assertEqual(device.memory_allocated(), before)
+        self.assertEqual(device.memory_allocated("npu:0"), before)
 
     def test_updates_run_on_the_stream_that_their_kernel_had(self):
         """In strict mode a stream runs only what has been waited for."""

@@ -6,6 +6,7 @@ import textwrap
 import unittest
 from pathlib import Path
 
+from paddle_npu_plugin.testing import skip_before_3_3
 from tests.processes import run
 from tools.codegen.apis import ROOT
 
@@ -102,6 +103,7 @@ class TestPaddleOpTests(unittest.TestCase):
         self.assertEqual(list(log["left_out"]), ["test_launcher.py", "test_launcher_user.py"])
         return finished.stdout, {x["case"].removeprefix("TestOp.test_"): x for x in log["cases"]}
 
+    @skip_before_3_3("has no set_vlog_level, with which the tool sees fallbacks")
     def test_compares_the_devices_and_reruns_failures(self):
         report, cases = self.outcomes()
         statuses = {name: (x["cpu"]["status"], x["npu"]["status"]) for name, x in cases.items()}

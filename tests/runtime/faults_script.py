@@ -38,7 +38,7 @@ class TestFaults(DeviceTest):
     def assert_recovers(self, action, function, moment="call", message=""):
         """The fault is an exception that names it, nothing leaks, and work goes on."""
         action()
-        before = live_objects(), paddle.device.memory_allocated()
+        before = live_objects(), paddle.device.memory_allocated("npu:0")
         with (
             self.assertRaisesRegex(RuntimeError, f"(?s){message}.*{function}.*injected fault"),
             inject_fault(function, moment),
@@ -46,7 +46,7 @@ class TestFaults(DeviceTest):
             action()
         gc.collect()
         np.testing.assert_allclose(work(), (np.sin(X) + 2 * X).sum(0), 1e-6)
-        self.assertEqual((live_objects(), paddle.device.memory_allocated()), before)
+        self.assertEqual((live_objects(), paddle.device.memory_allocated("npu:0")), before)
 
     def test_either_phase_names_the_kernel_and_its_tensors(self):
         named = (

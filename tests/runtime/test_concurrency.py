@@ -79,11 +79,11 @@ class TestConcurrency(DeviceTest):
         self.assertEqual(total.item(), 1240)
 
     def test_memory_statistics(self):
-        paddle.device.reset_max_memory_allocated()
-        before = paddle.device.memory_allocated()
+        paddle.device.reset_max_memory_allocated("npu:0")
+        before = paddle.device.memory_allocated("npu:0")
         x = paddle.ones([1 << 20])
-        self.assertEqual(paddle.device.memory_allocated() - before, 4 << 20)
+        self.assertEqual(paddle.device.memory_allocated("npu:0") - before, 4 << 20)
         self.assertGreaterEqual(paddle.device.memory_reserved(), 4 << 20)
         del x
-        self.assertEqual(paddle.device.memory_allocated(), before)
-        self.assertEqual(paddle.device.max_memory_allocated() - before, 4 << 20)
+        self.assertEqual(paddle.device.memory_allocated("npu:0"), before)
+        self.assertEqual(paddle.device.max_memory_allocated("npu:0") - before, 4 << 20)

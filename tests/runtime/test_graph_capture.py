@@ -3,7 +3,7 @@ import paddle
 from paddle.device.cuda.graphs import CUDAGraph
 
 from paddle_npu_plugin import trace
-from paddle_npu_plugin.testing import DeviceTest
+from paddle_npu_plugin.testing import DeviceTest, skip_before_3_3
 from paddle_npu_plugin.zoo import language
 
 
@@ -17,6 +17,7 @@ def capture(step):
     return graph, result
 
 
+@skip_before_3_3("has no graph capture for custom devices")
 class TestGraphCapture(DeviceTest):
     def assert_replays(self, step, x, inputs):
         with paddle.no_grad():

@@ -98,16 +98,20 @@ def main() -> None:
             dtypes[name] |= {dtype, *HALVES} if dtype == "float32" else {dtype}
     # Paddle fails at import if a kernel has a dtype that none of its own has.
     known = set().union(*dtypes.values())
+    left_out: set[str] = set()
     for line in (HERE / "device_only.txt").read_text().splitlines():
         if line and not line.startswith("#"):
             name, header, function, *listed = line.split()
             try:
+                if name.removesuffix("_grad") in left_out:
+                    raise LookupError("so is its forward kernel")
                 if header == "api":
                     types[name] = exported(root / "libs/libphi_core.so", function)
                 elif name not in types:
                     types[name] = declared(root / "include/paddle/phi/kernels" / header, function)
                 dtypes[name] |= known.intersection(listed)
             except (LookupError, FileNotFoundError) as error:
+                left_out.add(name)
                 print(f"{name} is left out: {error}")
     lines = [
         f"{name} {','.join(sorted(dtypes[name]))} {' '.join(types[name])}\n"

@@ -10,7 +10,7 @@ namespace {
 
 constexpr int8_t kKeepDType = 0;
 constexpr int64_t kMaxRank = 6;
-constexpr double kMaxPointwiseProducts = 1 << 20;
+constexpr int64_t kMaxTerms = 1 << 22;
 
 Ints batch_of(const Tensor& a, const Tensor& b) {
   return broadcast_shapes(a.shape.slice(0, -2), b.shape.slice(0, -2));
@@ -29,13 +29,25 @@ Tensor flatten_batch(const Tensor& x, const Ints& batch) {
   return broadcast_batch(x, batch).reshape(Ints{batch.product()} + x.shape.slice(-2));
 }
 
-}  // namespace
-
-void check_product_size(DType dtype, double multiplications) {
-  if (!kFloats.has(dtype) && multiplications > kMaxPointwiseProducts) {
-    fall_back("aclnn has no matrix product in ", dtype);
+// Sums rows [..., m, k, 1] times columns [..., 1, k, n] into [..., m, 1, n]. With too many terms,
+// it halves the result's outermost axis, which keeps each block contiguous.
+void sum_products(const Tensor& rows, const Tensor& columns, const Tensor& result) {
+  if (result.numel() == 1 || result.numel() <= kMaxTerms / rows.size(-2)) {
+    aclnn::ReduceSum(rows * columns, {result.rank() - 2}, true, result.dtype, result);
+    return;
+  }
+  int64_t axis = -result.rank();
+  while (result.size(axis) == 1) ++axis;
+  int64_t extent = result.size(axis), half = extent / 2;
+  for (auto [start, length] : {std::pair<int64_t, int64_t>{0, half}, {half, extent - half}}) {
+    auto block = [axis, start = start, length = length](const Tensor& x) {
+      return x.rank() < -axis || x.size(axis) == 1 ? x : x.narrow(axis, start, length);
+    };
+    sum_products(block(rows), block(columns), block(result));
   }
 }
+
+}  // namespace
 
 Tensor matmul(const Tensor& a, const Tensor& b, const Out& out) {
   require(a.rank() > 0 && b.rank() > 0, "matmul does not take 0-d tensors");
@@ -55,9 +67,7 @@ Tensor matmul(const Tensor& a, const Tensor& b, const Out& out) {
   } else if (kFloats.has(dtype)) {
     aclnn::Matmul(left, right, result.view(full_shape), kKeepDType);
   } else {
-    check_product_size(dtype, double(result.numel()) * double(left.size(-1)));
-    Tensor terms = left.unsqueeze(-1) * right.unsqueeze(-3);
-    aclnn::ReduceSum(terms, {terms.rank() - 2}, false, dtype, result.view(full_shape));
+    sum_products(left.unsqueeze(-1), right.unsqueeze(-3), result.view(full_shape).unsqueeze(-2));
   }
   return result;
 }

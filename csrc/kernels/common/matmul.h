@@ -1,7 +1,7 @@
 // Matrix products, at full precision. A transposed view is free.
 //
 // The cube unit multiplies only float32 and the half types. Other dtypes are multiplied pointwise
-// and summed, which beats a trip to the host only for small products; larger ones fall back.
+// and summed, a block of the result at a time so that the terms take bounded memory.
 #pragma once
 
 #include "kernels/common/complex.h"
@@ -9,9 +9,6 @@
 namespace npu {
 
 constexpr DTypes kMatmulTypes = kAllFloats | kComplexes | DType::Int32 | DType::Int64;
-
-// Falls back if a product in this dtype with so many multiplications would.
-void check_product_size(DType dtype, double multiplications);
 
 inline Tensor transposed(const Tensor& x) { return x.transpose(-1, -2); }
 inline Tensor adjoint(const Tensor& x) { return transposed(conj(x)); }
