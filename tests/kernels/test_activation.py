@@ -1,7 +1,6 @@
 import numpy as np
 import paddle
 import paddle.nn.functional as F
-from paddle.incubate.nn.functional import swiglu
 
 from paddle_npu_plugin.testing import Case, CaseTable, Rand
 from paddle_npu_plugin.testing.values import Array, assert_close
@@ -39,8 +38,8 @@ class TestActivation(CaseTable):
         Case("selu", paddle._C_ops.selu, [X, 1.25, -1.5], static=False),
         Case("gelu", F.gelu, [X]),
         Case("gelu", F.gelu, [X, True]),
-        Case("swiglu", swiglu, [X]),
-        Case("swiglu", swiglu, [X, X]),
+        Case("swiglu", paddle._C_ops.swiglu, [X, None]),
+        Case("swiglu", paddle._C_ops.swiglu, [X, X]),
     ]
 
     def test_complex128_is_exact_where_the_cpu_takes_exp_in_single_precision(self):

@@ -2,11 +2,10 @@ from functools import partial
 
 import numpy as np
 import paddle
-from paddle import _C_ops
 
 from paddle_npu_plugin.testing import Case, CaseTable, Rand
-from paddle_npu_plugin.testing.versions import newer_op
 from paddle_npu_plugin.testing.values import assert_close
+from paddle_npu_plugin.testing.versions import newer_op
 
 
 def by_definition(x, y):

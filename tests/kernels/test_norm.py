@@ -4,8 +4,8 @@ import paddle
 from paddle import _C_ops
 
 from paddle_npu_plugin.testing import Case, CaseTable, Rand
-from paddle_npu_plugin.testing.versions import newer_op
 from paddle_npu_plugin.testing.values import Array
+from paddle_npu_plugin.testing.versions import newer_op
 
 X = Rand([3, 4, 5])
 SOME = ["float32", "float64"]

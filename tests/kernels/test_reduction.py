@@ -3,8 +3,8 @@ import paddle
 from paddle import _C_ops, _legacy_C_ops
 
 from paddle_npu_plugin.testing import Case, CaseTable, Rand
-from paddle_npu_plugin.testing.versions import newer_op
 from paddle_npu_plugin.testing.values import Array
+from paddle_npu_plugin.testing.versions import newer_op
 
 X = Rand([3, 4, 5])
 NEAR_ONE = Rand([2, 3, 2], 0.5, 2)

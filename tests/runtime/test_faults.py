@@ -113,7 +113,11 @@ class TestProcesses(unittest.TestCase):
         self.assertNotIn("Error", python(code).stderr)
 
     def test_interrupt(self):
-        code = "import paddle\nx = paddle.ones([99])\nprint(flush=True)\nwhile True: x.sin().sum()"
+        # A suite that a shell started in the background passes SIGINT on as ignored.
+        code = (
+            "import signal\nsignal.signal(signal.SIGINT, signal.default_int_handler)\n"
+            "import paddle\nx = paddle.ones([99])\nprint(flush=True)\nwhile True: x.sin().sum()"
+        )
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
         with subprocess.Popen([sys.executable, "-c", code], cwd=PACKAGES, **pipes) as child:
             child.stdout.readline()
