@@ -83,7 +83,7 @@ class TestConcurrency(DeviceTest):
         before = paddle.device.memory_allocated("npu:0")
         x = paddle.ones([1 << 20])
         self.assertEqual(paddle.device.memory_allocated("npu:0") - before, 4 << 20)
-        self.assertGreaterEqual(paddle.device.memory_reserved(), 4 << 20)
+        self.assertGreaterEqual(paddle.device.memory_reserved("npu:0"), 4 << 20)
         del x
         self.assertEqual(paddle.device.memory_allocated("npu:0"), before)
         self.assertEqual(paddle.device.max_memory_allocated("npu:0") - before, 4 << 20)
