@@ -35,6 +35,8 @@ setup(
         f"paddlepaddle=={metadata.version('paddlepaddle')}",
         # With numpy 2.4, Paddle misreads a tensor given as a shape, which breaks fleet.
         "numpy<2.4",
+        # Paddle 3.2's fleet reads an attribute of fields that protobuf 7 removed.
+        *(["protobuf<7"] if metadata.version("paddlepaddle").startswith("3.2.") else []),
         "rich",
     ],
 )

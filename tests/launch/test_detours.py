@@ -14,7 +14,9 @@ def tensor(values=VALUES, place=None, dtype=None):
 
 
 def leaf(*args):
-    return tensor(*args).requires_grad_()
+    x = tensor(*args)
+    x.stop_gradient = False
+    return x
 
 
 class TestCopies(DeviceTest):

@@ -118,7 +118,7 @@ class TestFaults(DeviceTest):
                     (paddle.sin(x) @ x.T).sum(axis=0) + 1.0
             paddle.device.synchronize()
             paddle.device.empty_cache()
-            return live_objects(), paddle.device.memory_reserved(), resident_megabytes()
+            return live_objects(), paddle.device.memory_reserved("npu:0"), resident_megabytes()
 
         objects, reserved, resident = churn(2)
         after = churn(20)  # 100,000 launches.
