@@ -109,15 +109,31 @@ void extreme_grad(const Tensor& x, const Tensor& out, const Tensor& dout, const 
   aclnn::Mul(chosen, slope / over.sum(chosen), dx);
 }
 
+// Atlas A2 finds positions in int32, whatever the result's dtype, so a longer axis goes in pieces.
+template <bool kLargest>
+Tensor find_extreme(const Tensor& x, const Ints& axes, const Tensor& to) {
+  constexpr int64_t kPiece = 1 << 26;
+  const int64_t axis = axes[0], length = x.size(axis);
+  if (length <= INT32_MAX) return (kLargest ? aclnn::ArgMax : aclnn::ArgMin)(x, axis, true, to);
+  Ints shape = to.shape.with(axis, (length + kPiece - 1) / kPiece);
+  Tensor places = empty(shape, DType::Int64), extremes = empty(shape, x.dtype);
+  for (int64_t i = 0, first = 0; first < length; ++i, first += kPiece) {
+    Tensor piece = x.narrow(axis, first, std::min(kPiece, length - first));
+    Tensor place = find_extreme<kLargest>(piece, axes, empty(to.shape, DType::Int64));
+    copy(extremes.narrow(axis, i, 1), gathered(piece, axis, place));
+    copy(places.narrow(axis, i, 1), place + first);
+  }
+  Tensor winner = find_extreme<kLargest>(extremes, axes, empty(to.shape, DType::Int64));
+  return copy(to, gathered(places, axis, winner));
+}
+
 template <bool kLargest>
 void arg_extreme(const Tensor& x, const Scalar& axis, bool, bool flatten, DType, Output out) {
   Tensor values = flatten ? x.reshape({x.numel()}) : with_an_axis(x);
   Reduced over(values, {flatten ? 0 : axis.integer()});
   if (out.shape().product() == 0) return void(out.alloc());
   require(over.terms > 0, "an empty axis has no ", kLargest ? "maximum" : "minimum");
-  over.apply(values, over.kept(out), [](const Tensor& in, const Ints& axes, const Tensor& to) {
-    (kLargest ? aclnn::ArgMax : aclnn::ArgMin)(in, axes[0], true, to);
-  });
+  over.apply(values, over.kept(out), find_extreme<kLargest>);
 }
 
 Tensor product(const Tensor& x, const Reduced& over) {

@@ -29,7 +29,7 @@ class TestLargeTensors(DeviceTest):
     def setUpClass(cls):
         # Paddle's allocator keeps this block and serves the tests from it: fresh pages are slow.
         paddle.set_device("npu")
-        paddle.empty([3 * SIZE + 2**28], "uint8")
+        paddle.empty([3 * SIZE + 2**26], "uint8")
         cls.addClassCleanup(paddle.device.empty_cache)
 
     def check(self, x, rest, mark, at=FAR):
@@ -53,7 +53,7 @@ class TestLargeTensors(DeviceTest):
         x = marked("uint8")
         self.check(x[1::2].contiguous(), 0, 1, FAR // 2)
         matrix = x.reshape([ROWS, COLUMNS])
-        self.assertEqual(matrix[:, 5].nonzero().tolist(), [[2**15]])
+        self.assertEqual((matrix[:, 5] > 0).nonzero().tolist(), [[2**15]])
         self.check(
             matrix.reshape([2, -1, COLUMNS]).swapaxes(0, 1).flatten(),
             0,
@@ -94,12 +94,15 @@ class TestLargeTensors(DeviceTest):
     def test_argmax(self):
         x = marked("float16")
         self.assertEqual(x.argmax().item(), FAR)
-        self.assertEqual(x.reshape([ROWS, COLUMNS]).argmax(1).tolist()[2**15], 5)
+        self.assertEqual(x.argmin().item(), 0)
+        del x
+        self.assertEqual(marked("uint8").reshape([ROWS, COLUMNS]).argmax(1).tolist()[2**15], 5)
 
     def test_indexing(self):
         x, index = marked("float16"), paddle.to_tensor([0, FAR, SIZE - 1])
-        for read in (x.__getitem__, x.gather, x.index_select, lambda i: x.take_along_axis(i, 0)):
+        for read in (x.__getitem__, x.gather, x.index_select):
             self.assertEqual(read(index).tolist(), [0, 1, 0])
+        self.assertEqual(x.take_along_axis(index, 0, broadcast=False).tolist(), [0, 1, 0])
         self.assertEqual(x.gather_nd(index.unsqueeze(1)).tolist(), [0, 1, 0])
         x[index[1:2]] = 4
         self.check(x, 0, 4)
@@ -107,3 +110,7 @@ class TestLargeTensors(DeviceTest):
     def test_masks(self):
         x = marked("bool")
         self.assertEqual(x.nonzero().tolist(), [[FAR]])
+        x[3] = True
+        self.assertEqual(
+            x.reshape([1, ROWS, COLUMNS]).nonzero().tolist(), [[0, 0, 3], [0, 2**15, 5]]
+        )

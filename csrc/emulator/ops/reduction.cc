@@ -76,35 +76,49 @@ int64_t find_extreme(const T* x, int64_t length) {
   return block;
 }
 
+template <bool kLargest, class T>
+void find_extremes(const Lines& lines, const T* values, int64_t* all) {
+  const int64_t length = lines.length, inner = lines.inner;
+  lines.for_each_run([=](int64_t o, int64_t first, int64_t width) {
+    const T* x = values + o * length * inner + first;
+    int64_t* found = all + o * inner + first;
+    vectorized_for<T>([=] {
+      if (inner == 1) return void(*found = find_extreme<kLargest>(x, length));
+      T best[Lines::kRun];
+      std::copy_n(x, width, best);
+      std::fill_n(found, width, 0);
+      for (int64_t k = 1; k < length; ++k) {
+#pragma GCC ivdep
+        for (int64_t i = 0; i < width; ++i) {
+          T value = x[k * inner + i];
+          bool wins = Extreme<kLargest>::beats(value, best[i]);
+          found[i] = wins ? k : found[i];
+          best[i] = wins ? value : best[i];
+        }
+      }
+    });
+  });
+}
+
 template <bool kLargest>
 Work arg_extreme(const Tensor& self, int64_t dim, bool keep_dim, const Tensor& out) {
   check_reduction(self, {dim}, keep_dim, out);
   const Lines lines(self, dim);
   require(lines.length > 0, "dim ", dim, " is empty");
+  require(lines.length <= INT32_MAX, "the chip's int32 positions would overflow");
   return typed<kReal>(self.dtype, [=](auto zero) {
     using T = decltype(zero);
-    const T* values = read<T>(self);
     Written<int64_t> positions(out);
-    const int64_t length = lines.length, inner = lines.inner;
-    lines.for_each_run([=, all = positions.data()](int64_t o, int64_t first, int64_t width) {
-      const T* x = values + o * length * inner + first;
-      int64_t* found = all + o * inner + first;
-      vectorized_for<T>([=] {
-        if (inner == 1) return void(*found = find_extreme<kLargest>(x, length));
-        T best[Lines::kRun];
-        std::copy_n(x, width, best);
-        std::fill_n(found, width, 0);
-        for (int64_t k = 1; k < length; ++k) {
-#pragma GCC ivdep
-          for (int64_t i = 0; i < width; ++i) {
-            T value = x[k * inner + i];
-            bool wins = Extreme<kLargest>::beats(value, best[i]);
-            found[i] = wins ? k : found[i];
-            best[i] = wins ? value : best[i];
-          }
-        }
-      });
-    });
+    if (out.numel() == 0) return;
+    // Small types are widened before they are compared, so take a slab at a time.
+    constexpr int64_t kSlab = 1 << 24;
+    const Tensor x = dense(self, self.dtype).view({-1, lines.length, lines.inner});
+    const int64_t step = std::max<int64_t>(1, kSlab / (lines.length * lines.inner));
+    for (int64_t at = 0; at < x.size(0); at += step) {
+      ScratchScope scope;
+      const Tensor slab = x.narrow(0, at, std::min(step, x.size(0) - at));
+      find_extremes<kLargest>(Lines(slab, 1), read<T>(slab), positions.data() + at * lines.inner);
+    }
   });
 }
 

@@ -118,7 +118,22 @@ int64_t count_set(const Tensor& mask) {
 
 Tensor coordinates(const Tensor& mask, int64_t count) {
   if (count == 0) return empty({0, mask.rank()}, DType::Int64);
-  return aclnn::Nonzero(mask, empty({mask.numel(), mask.rank()}, DType::Int64)).narrow(0, 0, count);
+  // aclnn wants room for the coordinates of every element, so a large mask goes in halves.
+  constexpr int64_t kMostAtOnce = 1 << 26;
+  if (mask.numel() <= kMostAtOnce) {
+    return aclnn::Nonzero(mask, empty({mask.numel(), mask.rank()}, DType::Int64))
+        .narrow(0, 0, count);
+  }
+  int64_t axis = 0;
+  while (mask.shape[axis] == 1) ++axis;
+  const int64_t middle = mask.shape[axis] / 2;
+  Tensor result = empty({count, mask.rank()}, DType::Int64), front = mask.narrow(axis, 0, middle);
+  const int64_t in_front = count_set(front);
+  copy(result.narrow(0, 0, in_front), coordinates(front, in_front));
+  Tensor rest = copy(result.slice(0, in_front, count),
+                     coordinates(mask.slice(axis, middle, mask.shape[axis]), count - in_front));
+  aclnn::Adds(rest.select(1, axis), middle, 1, rest.select(1, axis));
+  return result;
 }
 
 Tensors columns(const Tensor& rows) {
