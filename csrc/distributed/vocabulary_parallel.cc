@@ -24,9 +24,9 @@ void c_softmax_with_cross_entropy(const Tensor& logits, const Tensor& label, int
   copy(sums.select(0, 1),
        sum_over(masked_fill(shifted, ~at_label(labels, x.size(-1), rank), 0), last, true));
   reduce_over_kernel_group(sums, Reduction::Sum);
+  softmax.retype(x.dtype), loss.retype(x.dtype);  // InferMeta says float32 for float64 too.
   softmax.assign(exponentials / sums.select(0, 0));
   Tensor losses = aclnn::Log(sums.select(0, 0)) - sums.select(0, 1);
-  loss.retype(x.dtype);  // InferMeta says float32 for float64 too.
   loss.assign(masked_fill(losses, labels == ignore_index, 0));
 }
 
@@ -37,7 +37,7 @@ void c_softmax_with_cross_entropy_grad(const Tensor& softmax, const Tensor& labe
   Tensor labels = label.reshape(column);
   Tensor weight = masked_fill(dloss.reshape(column), labels == ignore_index, 0);
   Tensor target = cast(at_label(labels, softmax.size(-1), rank), softmax.dtype);
-  aclnn::Mul(softmax - target, weight, dlogits);
+  aclnn::Mul(softmax - target, weight, dlogits.retype(softmax.dtype));
 }
 
 }  // namespace

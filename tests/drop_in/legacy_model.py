@@ -3,7 +3,7 @@
 import numpy as np
 import paddle
 
-FLOAT32, INT32, INT64 = 5, 2, 3
+BOOL, INT32, INT64, FLOAT32 = 0, 2, 3, 5
 
 
 def op(kind, inputs, outputs="Out", **attributes):
@@ -74,11 +74,11 @@ def head(x):
     flat = reshaping("reshape2", {"X": x, "ShapeTensor": [batch, rest]}, shape=[-1, -1])
     labels = op("arg_max", x, axis=-1, dtype=INT64)
     words = op("lookup_table_v2", {"W": weight(6, 4), "Ids": labels})
-    positive = binary("elementwise_max", flat, op("fill_any_like", flat, value=0.0, dtype=FLOAT32))
+    positive = binary("greater_than", flat, op("fill_any_like", flat, value=0.0, dtype=FLOAT32))
     return [
         op("top_k_v2", flat, "Out Indices", k=3),
         reshaping("flatten_contiguous_range", words, start_axis=1, stop_axis=2),
-        op("reduce_sum", positive, dim=[1]),
+        op("reduce_sum", op("cast", positive, in_dtype=BOOL, out_dtype=FLOAT32), dim=[1]),
         op("cast", labels, in_dtype=INT64, out_dtype=INT32),
         op("expand_v2", reshaping("unsqueeze2", flat, axes=[0]), shape=[2, -1, -1]),
     ]
