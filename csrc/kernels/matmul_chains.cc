@@ -1,6 +1,7 @@
 // Kernels that chain or decorate matrix products.
 #include "kernels/common/arithmetic.h"
 #include "kernels/common/matmul.h"
+#include "kernels/common/reduction.h"
 
 namespace npu {
 namespace {
@@ -12,6 +13,7 @@ void dot(const Tensor& x, const Tensor& y, Output out) {
 }
 
 void dot_grad(const Tensor& x, const Tensor& y, const Tensor& dout, Output dx, Output dy) {
+  if (x.numel() == 0 || y.numel() == 0) return fill_zero({dx, dy});
   Tensor column = dout.reshape(x.rank() ? x.shape.with(-1, 1) : Ints());
   if (dx) aclnn::Mul(conj(y), column, dx);
   if (dy) aclnn::Mul(conj(x), column, dy);

@@ -140,7 +140,9 @@ void set_value_with_tensor(const Tensor& x, const Tensor& value, const Ints& sta
                            const Ints& stops, const Ints& steps, const Ints& axes,
                            const Ints& dropped, const Ints& added, Output out) {
   Tensor target = assigned(copy(out.alloc(), x), starts, stops, steps, axes, dropped, added);
-  copy(target, trim_to_rank(value, target.rank()));
+  if (x.numel() == 0 || (value.numel() == 0 && target.numel() == 0)) return;
+  // Expanding checks the value's shape even where the slice is empty.
+  copy(target, trim_to_rank(value, target.rank()).expand(target.shape));
 }
 
 void set_value_grad(const Tensor& dout, const Ints& starts, const Ints& stops, const Ints& steps,

@@ -46,6 +46,11 @@ class TestDefinitions(DeviceTest):
         x = paddle.linalg.triangular_solve(a, tensor([[1.0], [3]]), False, True, True)
         self.assertEqual(paddle.grad(x, a)[0].tolist(), [[0, 0], [-3, 0]])
 
+    def test_cholesky_solve_ignores_the_other_triangle_in_its_gradient_too(self):
+        factor = leaf([[1.0, 7], [0, 1]])
+        x = paddle.linalg.cholesky_solve(tensor([[1.0], [2]]), factor)
+        self.assertEqual(paddle.grad(x, factor)[0].tolist(), [[-2, 0], [-3, -4]])
+
     def test_the_reverse_direction_of_a_padded_sequence(self):
         rnn = paddle.nn.SimpleRNN(1, 1, direction="bidirect", activation="relu")
         for parameter in rnn.parameters():
@@ -61,6 +66,9 @@ class TestDefinitions(DeviceTest):
         table(tensor([0])).backward()
         optimizer.step()
         self.assertAlmostEqual(table.weight.item(), -1, 5)
+
+    def test_a_sequence_mask_may_be_empty(self):
+        self.assertEqual(F.sequence_mask(tensor([1, 2]), 0).shape, [2, 0])
 
     def test_shapes_that_do_not_fit_raise(self):
         for call in (

@@ -17,6 +17,7 @@ class TestProducts(CaseTable):
     cases = [
         Case("dot", paddle.dot, [Rand([7]), Rand([7])]),
         Case("dot", paddle.dot, [Rand([3, 7]), Rand([3, 7])]),
+        Case("dot", paddle.dot, [Rand([1, 3]), Rand([1, 0])], dtypes=["float32"], static=False),
         multi_dot([4], [4, 3]),
         multi_dot([5, 2], [2, 6], [6, 3], [3]),
         Case("bilinear", F.bilinear, [Rand([3, 4]), Rand([3, 5]), Rand([2, 4, 5]), Rand([1, 2])]),

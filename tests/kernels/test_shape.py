@@ -143,6 +143,14 @@ class TestDiagonal(MovementTable):
         y = _C_ops.shuffle_channel(x, 2)
         self.assertEqual(paddle.grad(y, x, y)[0].flatten().tolist(), [0, 1, 2, 3, 4, 5])
 
+    def test_a_value_must_fit_an_empty_slice_too(self):
+        with self.assertRaises(ValueError):
+            paddle.slice_scatter(paddle.ones([3, 6]), paddle.ones([3, 2]), [1], [2], [6], [-1])
+
+    def test_an_empty_tensor_takes_any_value(self):
+        out = paddle.select_scatter(paddle.ones([2, 0, 4]), paddle.ones([2, 4]), 1, 1)
+        self.assertEqual(out.shape, [2, 0, 4])
+
     def test_concat_of_many_is_one_launch(self):
         rows = [paddle.to_tensor([[float(i)]]) for i in range(100)]
         with self.on_device_only() as seen:
