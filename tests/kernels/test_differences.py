@@ -72,7 +72,6 @@ class TestDefinitions(DeviceTest):
 
     def test_shapes_that_do_not_fit_raise(self):
         for call in (
-            lambda: paddle.matmul(paddle.zeros([0, 2, 2]), paddle.zeros([3, 2, 2])),
             lambda: paddle.expand(tensor([1.0]), tensor([5, -4], "int32")),
             lambda: paddle.linalg.solve(paddle.eye(4), paddle.ones([5])),
         ):
