@@ -21,7 +21,7 @@ def leaf(*args):
 
 class TestCopies(DeviceTest):
     def test_between_a_view_and_the_other_side(self):
-        for to, source in ("npu", "cpu"), ("cpu", "npu"), ("cpu", "cpu"):
+        for to, source in ("npu:0", "cpu"), ("cpu", "npu:0"), ("cpu", "cpu"):
             for dtype in "float32", "float16", "int64", "complex64":
                 with self.subTest(to=to, source=source, dtype=dtype):
                     x, y = tensor(VALUES, to, dtype), tensor(VALUES + 10, source, dtype)
@@ -43,7 +43,7 @@ class TestGradients(DeviceTest):
         def sparse(weight):
             return F.embedding(tensor([1, 1], weight.place), weight, sparse=True).sum()
 
-        for place in "npu", "cpu":
+        for place in "npu:0", "cpu":
             for dtype in "float32", "float64":
                 for uses in (sparse, paddle.sum), (paddle.sum, sparse):
                     together, apart = leaf(VALUES, place, dtype), leaf(VALUES, place, dtype)
