@@ -191,6 +191,20 @@ void run(Call& call, const NativeKernel* native) {
   }
 }
 
+void run_entry(const char* name, phi::DataType dtype, const phi::DeviceContext& context,
+               const Slot* slots, const Raw* arguments, const NativeKernel* native,
+               const Errand* errand) {
+  try {
+    Call call(name, dtype, context, slots, arguments);
+    flags::refuse_paddle_nan_check();
+    if (errand) return run_errand(call, *errand);
+    run(call, native);
+    if (flags::kBlockingRun || flags::kCheckNanInf) check_finished_kernel(call);
+  } catch (...) {
+    rethrow_for_paddle(describe({name, dtype, 0, nullptr, nullptr}));
+  }
+}
+
 }  // namespace
 
 NativeKernel& add_native_kernel(const char* name, DTypes dtypes, void (*run)(Call&)) {
@@ -210,19 +224,13 @@ void register_kernels() {
 
 void run_kernel(const char* name, phi::DataType dtype, const phi::DeviceContext& context,
                 const Slot* slots, const Raw* arguments, const NativeKernel* native) {
-  try {
-    Call call(name, dtype, context, slots, arguments);
-    flags::refuse_paddle_nan_check();
-    run(call, native);
-    if (flags::kBlockingRun || flags::kCheckNanInf) check_finished_kernel(call);
-  } catch (...) {
-    rethrow_for_paddle(describe({name, dtype, 0, nullptr, nullptr}));
-  }
+  run_entry(name, dtype, context, slots, arguments, native, nullptr);
 }
 
 void dispatch(int index, const phi::DeviceContext& context, const Raw* arguments) {
   const Pair& pair = kPairs[index];
-  run_kernel(pair.kernel, pair.dtype, context, pair.slots, arguments, entries[index].native);
+  const Entry& entry = entries[index];
+  run_entry(pair.kernel, pair.dtype, context, pair.slots, arguments, entry.native, entry.errand);
 }
 
 // A line per registered pair: the kernel, the dtype, and native, host or builtin.
