@@ -102,17 +102,14 @@ void convert_row(char* to_bytes, int64_t to_stride, const char* from_bytes, int6
     return Stored<To>(convert_one<To>(value));
   };
   constexpr bool kSame = std::is_same_v<To, From>;
-  constexpr bool kHot =
-      std::is_same_v<To, float> || std::is_same_v<From, float> || (kSame && kIsHalf<To>);
+  constexpr bool kHot = std::is_same_v<To, float> || std::is_same_v<From, float> ||
+                        (kSame && std::is_same_v<To, uint16_t>);
   using Width = std::conditional_t<kHot && !kIsComplex<To> && !kIsComplex<From>, float, void>;
   if constexpr (kSame && kHot) {
     auto gather = [=](auto step) {
-      using Bits = std::conditional_t<kIsHalf<To>, uint16_t, float>;
       vectorized([=] {
 #pragma GCC ivdep
-        for (int64_t i = 0; i < count; ++i) {
-          reinterpret_cast<Bits*>(to)[i] = reinterpret_cast<const Bits*>(from)[i * step];
-        }
+        for (int64_t i = 0; i < count; ++i) to[i] = from[i * step];
       });
     };
     // Every other column or a part of complex numbers, and a reversed row.
@@ -143,8 +140,10 @@ Convert converter(DType to, DType from) {
     return with_element_type(from, [&](auto source) -> Convert {
       using To = decltype(target);
       using From = decltype(source);
-      if constexpr (std::is_same_v<To, From> || kDTypeOf<To> != DType::Undefined ||
-                    kDTypeOf<From> != DType::Undefined) {
+      if constexpr (std::is_same_v<To, From> && kIsHalf<To>) {
+        return convert_row<uint16_t, uint16_t>;  // Loops that move structs do not vectorise.
+      } else if constexpr (std::is_same_v<To, From> || kDTypeOf<To> != DType::Undefined ||
+                           kDTypeOf<From> != DType::Undefined) {
         return convert_row<To, From>;
       } else {
         fail<std::logic_error>("no direct conversion from ", from, " to ", to);
