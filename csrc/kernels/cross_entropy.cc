@@ -147,7 +147,7 @@ void cross_entropy2(const Tensor& p, const Tensor& label, int64_t ignore_index, 
 void cross_entropy2_grad(const Tensor&, const Tensor& label, const Tensor& matched,
                          const Tensor& dout, int64_t ignore_index, Output dp) {
   HardLabels labels(label, dp.shape(), dp.shape().size() - 1, ignore_index);
-  dp.assign(labels.place(labels.counted(-(dout / matched))));
+  dp.assign(labels.place(labels.counted(-(dout.reshape(matched.shape) / matched))));
 }
 
 // The mean of nothing is 0 in Paddle, where aclnnNLLLoss gives NaN.

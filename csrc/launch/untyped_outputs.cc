@@ -33,7 +33,7 @@ bool is_untyped(std::string_view kernel) {
                                                 "slice",
                                                 "slice_grad",
                                                 "tile_grad",
-                                                "where_grad"};
+                                                "where_grad", "argsort_grad"};
   return kernels.count(kernel);
 }
 

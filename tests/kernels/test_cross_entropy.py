@@ -106,6 +106,12 @@ class TestCrossEntropy(CaseTable):
         ),
     ]
 
+    def test_cross_entropy2_takes_labels_without_the_last_axis(self):
+        p = paddle.to_tensor([[0.5, 0.25, 0.25]] * 2, stop_gradient=False)
+        with self.on_device_only():
+            of_probabilities2(p, paddle.to_tensor([1, 0])).backward()
+        self.assertEqual(p.grad.tolist(), [[0, -4, 0], [-2, 0, 0]])
+
     def test_the_gradient_of_cross_entropy2(self):
         for dtype in ("float16", "bfloat16", "float32", "float64"):
             p = paddle.to_tensor([[0.5, 0.25, 0.25]] * 2).astype(dtype).detach()

@@ -10,6 +10,7 @@ from tests.kernels.legacy import legacy_case
 
 X, TWICE, MASK = Rand([3, 4], 1, 9), Rand([6, 4]), Rand([3, 4], dtype="bool")
 REPEATS = Array.of(np.array([1, 3, 2], "int32"))
+ORDER = Array.of(np.array([[2, 0, 3, 1]] * 3, "int64"))
 BINARY = {
     "add": "add",
     "subtract": "sub",
@@ -53,6 +54,15 @@ class TestLegacyOutputs(CaseTable):
         gradient("tile_grad", X, TWICE, repeat_times=[2, 1]),
         gradient("repeat_interleave_grad", X, TWICE, Repeats=2, dim=0, output_size=-1),
         wide("where_grad", "Condition X Y Out@GRAD", "X@GRAD Y@GRAD", [MASK, X, X, X]),
+        wide(
+            "argsort_grad",
+            "Indices X Out@GRAD",
+            "X@GRAD",
+            [ORDER, X, X],
+            axis=-1,
+            descending=False,
+            stable=False,
+        ),
         reshape("X", "Out XShape", [X], shape=[2, -1]),
         reshape("X Shape", "Out XShape", [X, Array.of(np.array([0, -1, 2], "int32"))]),
     ]
