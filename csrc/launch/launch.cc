@@ -7,6 +7,7 @@
 #include "runtime/profiler.h"
 #include "runtime/status.h"
 #include "runtime/trace.h"
+#include "runtime/upload_order.h"
 
 namespace npu {
 namespace {
@@ -68,6 +69,7 @@ Tensor launch(Operator& op, const Argument* arguments) {
   std::shared_ptr<phi::Allocation> workspace;
   void* address = bytes ? allocate_workspace(workspace, bytes, executor) : nullptr;
   trace::record(trace::Event::Launch, op.api.name);
+  note_launch(call.device(), call.stream());
   {
     ProfiledLaunch profiled(op.api.name, call.device(), call.stream());
     check_phase(enqueue(address, bytes, executor, call.stream()), op.phase_two, operands);

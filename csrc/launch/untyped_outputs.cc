@@ -33,7 +33,8 @@ bool is_untyped(std::string_view kernel) {
                                                 "slice",
                                                 "slice_grad",
                                                 "tile_grad",
-                                                "where_grad", "argsort_grad"};
+                                                "where_grad",
+                                                "argsort_grad"};
   return kernels.count(kernel);
 }
 

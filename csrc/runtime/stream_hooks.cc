@@ -4,6 +4,7 @@
 #include "runtime/flush.h"
 #include "runtime/hooks.h"
 #include "runtime/trace.h"
+#include "runtime/upload_order.h"
 
 namespace npu {
 namespace {
@@ -39,6 +40,7 @@ void install_streams(C_DeviceInterface& hooks) {
   };
   hooks.destroy_stream = [](C_Device device, C_Stream stream) {
     destroying(device, [&] { synchronize_stream(device->id, stream); });
+    forget_stream(device->id, stream);
     return destroying(device, [&] { CANN_CALL(aclrtDestroyStream, stream); });
   };
   hooks.synchronize_stream = [](C_Device device, C_Stream stream) {

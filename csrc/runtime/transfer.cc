@@ -8,6 +8,7 @@
 #include "runtime/flush.h"
 #include "runtime/status.h"
 #include "runtime/trace.h"
+#include "runtime/upload_order.h"
 
 namespace npu {
 namespace {
@@ -61,6 +62,7 @@ void copy_to_device(int device, aclrtStream stream, void* to, const void* from, 
     CANN_CALL(aclrtMemcpyAsync, to, bytes, pinned, bytes, ACL_MEMCPY_HOST_TO_DEVICE, stream);
     return;
   }
+  if (stream) follow_kernels(device, stream);
   if (stream && bytes <= Ring::kLargestCopy) {
     std::lock_guard lock(rings[device].mutex);
     void* pinned = std::memcpy(rings[device].take(device, bytes), from, bytes);
