@@ -6,6 +6,7 @@ import sys
 import unittest
 
 import tests.emulator.ops
+from paddle_npu_plugin.library import kernel_apis
 from tests.emulator.reference import ReferenceTest
 from tools.codegen import apis
 
@@ -19,6 +20,11 @@ class TestCompleteness(unittest.TestCase):
         # An operator with no deterministic reference has a test of its own, named in `covers`.
         checked |= {name for case in cases for name in getattr(case, "covers", ())}
         self.assertEqual(sorted(set(apis.emulated()) - checked), [])
+
+    def test_kernels_call_each_api_of_the_table_and_each_is_emulated(self):
+        called = {api.removeprefix("aclnn") for found in kernel_apis().values() for api in found}
+        self.assertEqual(called, set(apis.table()))
+        self.assertEqual(sorted(apis.emulated()), sorted(apis.table()))
 
     def test_paddle_is_not_in_this_process(self):
         self.assertNotIn("paddle", sys.modules)

@@ -98,15 +98,6 @@ Work Addcmul(const Tensor& self, const Tensor& first, const Tensor& second, cons
   return map<kReal>(out, function, self, first, second, value.as(dtype));
 }
 
-Work Addcdiv(const Tensor& self, const Tensor& first, const Tensor& second, const Scalar& value,
-             const Tensor& out) {
-  auto function = [](auto x, auto a, auto b, auto scale) { return x + scale * (a / b); };
-  DType dtype = result_type({self, first, second});
-  check_can_cast(dtype, out);
-  return map_in<kFloating>(is_integral(dtype) ? DType::Float64 : dtype, {out}, function, self,
-                           first, second, value.as(dtype));
-}
-
 Work Lerp(const Tensor& self, const Tensor& end, const Tensor& weight, const Tensor& out) {
   check_same_dtype(self, end, weight, out);
   return map<kFloat>(out, interpolate, self, end, weight);

@@ -71,11 +71,6 @@ Work running_extreme(const Tensor& self, int64_t dim, const Tensor& values_out,
 
 }  // namespace
 
-Work Cumsum(const Tensor& self, int64_t dim, DType dtype, const Tensor& out) {
-  check_dtype(out, dtype);
-  return scan<kAny, std::plus<>>(self, dim, 0, false, false, out);
-}
-
 Work CumsumV2(const Tensor& self, int64_t dim, bool exclusive, bool reverse, const Tensor& out) {
   check_same_dtype(self, out);
   return scan<kAny, std::plus<>>(self, dim, 0, exclusive, reverse, out);

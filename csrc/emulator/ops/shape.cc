@@ -61,12 +61,6 @@ Work Cat(const Tensors& tensors, int64_t dim, const Tensor& out) {
   return copy_each(parts_like(out, wrap_axis(dim, out.rank()), pieces), pieces);
 }
 
-Work Stack(const Tensors& tensors, int64_t dim, const Tensor& out) {
-  Tensors pieces;
-  for (const Tensor& x : tensors) pieces.push_back(x.unsqueeze(dim));
-  return copy_each(parts_like(out, wrap_axis(dim, out.rank()), pieces), pieces);
-}
-
 Work SplitWithSize(const Tensor& self, const Ints& sizes, int64_t dim, const Tensors& out) {
   require(self.rank() > 0 && sizes.size() == int64_t(out.size()), "cannot split ", self.shape,
           " by ", sizes, " into ", out.size(), " tensors");

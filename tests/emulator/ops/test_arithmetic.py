@@ -32,7 +32,6 @@ class TestArithmetic(ReferenceTest):
         Check("Neg", torch.neg, X),
         Check("Reciprocal", torch.reciprocal, POSITIVE),
         Check("Addcmul", lambda x, a, b, k: x + k * a * b, X, ROW, POSITIVE, 3),
-        Check("Addcdiv", lambda x, a, b, k: x + k * a / b, X, ROW, POSITIVE, 3, dtypes=NUMBERS[:4]),
         Check("Lerp", torch.lerp, X, ROW, POSITIVE),
         Check("Lerps", torch.lerp, X, ROW, 0.3),
         Check("Complex", torch.complex, X, ROW, dtypes=[torch.float32, torch.float64]),

@@ -12,7 +12,6 @@ def cumsum(x, dim, exclusive, reverse):
 
 class TestScan(ReferenceTest):
     checks = [
-        Check("Cumsum", lambda x, dim, dtype: x.cumsum(dim, dtype=dtype), T(3, 9, 5), 1, DTYPE),
         Check("CumsumV2", cumsum, T(3, 9), -1, True, True),
         Check("CumsumV2", cumsum, T(3, 600), 0, False, True),
         Check("Cumprod", lambda x, dim, dtype: x.cumprod(dim, dtype=dtype), T(3, 5, 4), 1, DTYPE),
