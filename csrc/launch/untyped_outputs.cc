@@ -9,7 +9,7 @@
 namespace npu {
 namespace {
 
-// Their first output has the kernel's dtype in every graph.
+// Their outputs have the kernel's dtype in every graph.
 bool is_untyped(std::string_view kernel) {
   static const auto& kernels =
       *new std::unordered_set<std::string_view>{"add",
@@ -34,17 +34,18 @@ bool is_untyped(std::string_view kernel) {
                                                 "slice_grad",
                                                 "tile_grad",
                                                 "where_grad",
-                                                "argsort_grad"};
+                                                "argsort_grad",
+                                                "hsigmoid_loss_grad"};
   return kernels.count(kernel);
 }
 
 }  // namespace
 
 void type_outputs(const Pair& pair, phi::KernelContext& context) {
-  if (context.OutputsSize() == 0) return;
-  phi::TensorBase* out = context.MutableOutputAt(0);
-  if (out && phi::DenseTensor::classof(out) && out->dtype() != pair.dtype &&
-      is_untyped(pair.kernel)) {
+  for (size_t i = 0; i < context.OutputsSize(); ++i) {
+    phi::TensorBase* out = context.MutableOutputAt(i);
+    if (!out || !phi::DenseTensor::classof(out) || out->dtype() == pair.dtype) continue;
+    if (!is_untyped(pair.kernel)) return;
     phi::DenseTensorUtils::GetMutableMeta(static_cast<phi::DenseTensor*>(out))->dtype = pair.dtype;
   }
 }

@@ -63,6 +63,15 @@ class TestLegacyOutputs(CaseTable):
             descending=False,
             stable=False,
         ),
+        wide(
+            "hsigmoid_loss_grad",
+            "X W Label PreOut Out@GRAD",
+            "X@GRAD W@GRAD",
+            [X, X, Rand([3, 1], 0, 3, "int64"), Rand([3, 2], 0.1, 1), Rand([3, 1])],
+            op="hierarchical_sigmoid_grad",
+            num_classes=4,
+            is_sparse=False,
+        ),
         reshape("X", "Out XShape", [X], shape=[2, -1]),
         reshape("X Shape", "Out XShape", [X, Array.of(np.array([0, -1, 2], "int32"))]),
     ]
