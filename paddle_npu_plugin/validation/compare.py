@@ -5,12 +5,16 @@ import paddle
 from paddle_npu_plugin.tracing import trace
 from paddle_npu_plugin.validation.exported import Exported
 from paddle_npu_plugin.validation.layers import first_different_layer
-from paddle_npu_plugin.validation.report import ROUNDING, TOLERANCE, Report, Run, Settings
+from paddle_npu_plugin.validation.report import (
+    ROUNDING,
+    SCATTER_FACTOR,
+    TOLERANCE,
+    Report,
+    Run,
+    Settings,
+)
 from paddle_npu_plugin.validation.training import Subject
 from paddle_npu_plugin.zoo.model import Model
-
-# How many times further than the CPU's own scatter npu may be, in a model that amplifies rounding.
-SCATTER_FACTOR = 10
 
 
 def validate(name: str, model: Model | Exported, settings: Settings | None = None) -> Report:
@@ -54,7 +58,7 @@ def look_closer(report: Report, subject: Subject, settings: Settings, reference:
     strays about as far from its own result once its weights are rounded differently.
     """
     tolerance = TOLERANCE[settings.dtype]
-    if found := first_different_layer(subject, settings, tolerance):
+    if found := first_different_layer(subject, settings):
         report.status, report.first_different_layer = "differs", found[0]
         report.note = f"first different layer: {found[0]}; {found[1]}"
         return

@@ -1,6 +1,7 @@
 """Find the first layer that computes something else on npu when given the CPU's own input."""
 
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,13 @@ import paddle
 
 from paddle_npu_plugin.testing.execution import on_device, substitute
 from paddle_npu_plugin.testing.values import Array, to_numpy
-from paddle_npu_plugin.validation.report import Settings, distance
+from paddle_npu_plugin.validation.report import (
+    ROUNDING,
+    SCATTER_FACTOR,
+    TOLERANCE,
+    Settings,
+    distance,
+)
 from paddle_npu_plugin.validation.training import Subject, autocast
 from paddle_npu_plugin.zoo.model import floating_outputs
 
@@ -67,32 +74,35 @@ def replay(part: paddle.nn.Layer, visit: Visit, settings: Settings) -> dict[str,
     return found
 
 
-def first_different_layer(
-    subject: Subject, settings: Settings, tolerance: float
-) -> tuple[str, str] | None:
-    """The layer's name and what differs. A layer that holds others is judged only by its output,
-    and only where it is much further off than any inside it: errors grow along a chain."""
+def first_different_layer(subject: Subject, settings: Settings) -> tuple[str, str] | None:
+    """The layer's name and what differs.
+
+    Errors grow along a chain, so a layer that holds others must also be well beyond what rounding
+    its weights does to the CPU's own result.
+    """
+
+    @cache
+    def parts(device: str, mode: Settings, noise: float) -> dict[str, paddle.nn.Layer]:
+        return dict(subject.build(mode, noise).named_sublayers(include_self=True))
+
+    def run(visit: Visit, device: str, noise: float = 0.0) -> dict[str, list[Any]]:
+        mode = settings if device == "npu" else Settings()
+        with on_device(device):
+            return replay(parts(device, mode, noise)[visit.name], visit, mode)
+
     with on_device("cpu"):
         visits = record_visits(subject, subject.build(Settings()))
-    modes = {"cpu": Settings(), "npu": settings}
-    parts = {}
-    for device, mode in modes.items():
-        with on_device(device):
-            parts[device] = dict(subject.build(mode).named_sublayers(include_self=True))
-    seen: dict[str, float] = {}
     for visit in visits:
-        results = {}
-        for device, mode in modes.items():
-            with on_device(device):
-                results[device] = replay(parts[device][visit.name], visit, mode)
-        prefix = f"{visit.name}." if visit.name else ""
-        inside = sum(error for name, error in seen.items() if name.startswith(prefix))
-        for kind, got in results["npu"].items():
-            error = distance(got, results["cpu"][kind])
-            if error > max(tolerance, 10 * inside):
-                label = type(parts["cpu"][visit.name]).__name__
-                name = f"{visit.name} ({label})" if visit.name else label
-                return name, f"its {kind} is off by {error:.1e}"
-            if kind == "output":
-                seen[visit.name] = error
+        want = run(visit, "cpu")
+        for kind, got in run(visit, "npu").items():
+            error = distance(got, want[kind])
+            if error <= TOLERANCE[settings.dtype]:
+                continue
+            if not visit.is_leaf:
+                moved = run(visit, "cpu", ROUNDING[settings.dtype])
+                if error <= SCATTER_FACTOR * distance(moved[kind], want[kind]):
+                    continue
+            label = type(parts("cpu", Settings(), 0.0)[visit.name]).__name__
+            name = f"{visit.name} ({label})" if visit.name else label
+            return name, f"its {kind} is off by {error:.1e}"
     return None

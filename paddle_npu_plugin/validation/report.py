@@ -12,6 +12,8 @@ from paddle_npu_plugin.tracing import Trace
 # The largest relative error that passes without a closer look, and the rounding of each type.
 TOLERANCE = {"float32": 1e-3, "float16": 1e-2, "bfloat16": 5e-2}
 ROUNDING = {"float32": 2**-21, "float16": 2**-10, "bfloat16": 2**-7}
+# How many times further than the CPU's own scatter npu may be, in a model that amplifies rounding.
+SCATTER_FACTOR = 10
 
 
 @dataclass(frozen=True)
