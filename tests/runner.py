@@ -37,7 +37,7 @@ class Outcome:
 def run_module(name):
     start, output = time.monotonic(), io.StringIO()
     suite = unittest.defaultTestLoader.loadTestsFromName(name)
-    result = unittest.TextTestRunner(output, verbosity=0).run(suite)
+    result = unittest.TextTestRunner(output, verbosity=0, warnings="ignore").run(suite)
     problems = [test for test, _ in result.failures + result.errors] + result.unexpectedSuccesses
     failed = len({getattr(test, "test_case", test).id() for test in problems})
     testing = sys.modules.get("paddle_npu_plugin.testing")

@@ -1,6 +1,5 @@
 """The numbers are not PyTorch's, so these compare distributions."""
 
-
 import torch
 
 from tests.emulator.reference import ReferenceTest, emulate
