@@ -1,5 +1,7 @@
 """The verdict on one model."""
 
+import gc
+
 import paddle
 
 from paddle_npu_plugin.tracing import trace
@@ -30,6 +32,7 @@ def validate(name: str, model: Model | Exported, settings: Settings | None = Non
         )
 
     reference = run_on("cpu", plain)
+    gc.collect()  # Or an earlier model, freed during this run, would hide part of its memory.
     paddle.device.reset_max_memory_allocated("npu:0")
     before = paddle.device.memory_allocated("npu:0")
     with trace() as whole:

@@ -1,8 +1,11 @@
 """Find the first layer that computes something else on npu when given the CPU's own input."""
 
+from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
+from unittest import mock
 
 import numpy as np
 import paddle
@@ -31,7 +34,7 @@ def record_visits(subject: Subject, layer: paddle.nn.Layer) -> list[Visit]:
     """In the order in which layers return, so that each comes after those inside it."""
     visits: list[Visit] = []
 
-    def watch(name: str, part: paddle.nn.Layer) -> None:
+    def recorder(name: str, part: paddle.nn.Layer) -> Callable[..., Any]:
         forward = part.forward
 
         def recording(*args: Any, **kwargs: Any) -> Any:
@@ -40,11 +43,12 @@ def record_visits(subject: Subject, layer: paddle.nn.Layer) -> list[Visit]:
             visits.append(Visit(name, given, not part.sublayers()))
             return outputs
 
-        part.forward = recording
+        return recording
 
-    for name, part in layer.named_sublayers(include_self=True):
-        watch(name, part)
-    with paddle.no_grad():
+    # Undone afterwards: builds may share a layer, such as one that is a default argument.
+    with ExitStack() as patches, paddle.no_grad():
+        for name, part in layer.named_sublayers(include_self=True):
+            patches.enter_context(mock.patch.object(part, "forward", recorder(name, part)))
         layer(*subject.inputs())
     return visits
 
