@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "kernels/common/arithmetic.h"
+#include "kernels/common/join.h"
 #include "kernels/common/matmul.h"
 
 namespace npu {
@@ -98,9 +99,20 @@ void determinant_grad(const Tensor& x, const Tensor& out, const Tensor& dout, Ou
   dx.assign(scaled_inverse(x, out == 0, widen(out) * dout));
 }
 
+void slogdet_v2(const Tensor& x, Output sign, Output log) {
+  Tensor both = sign_and_log(x);
+  sign.assign(both.select(0, 0));
+  log.assign(both.select(0, 1));
+}
+
+void slogdet_v2_grad(const Tensor& x, const Tensor& sign, const Tensor&, const Tensor&,
+                     const Tensor& dlog, Output dx) {
+  Tensor singular = sign == 0;
+  dx.assign(scaled_inverse(x, singular, masked_fill(dlog, singular, NAN)));
+}
+
 void slogdet_grad(const Tensor& x, const Tensor& out, const Tensor& dout, Output dx) {
-  Tensor singular = out.select(0, 0) == 0;
-  dx.assign(scaled_inverse(x, singular, masked_fill(dout.select(0, 1), singular, NAN)));
+  slogdet_v2_grad(x, out.select(0, 0), {}, {}, dout.select(0, 1), dx);
 }
 
 // The solution of a x = b, reading one triangle of a.
@@ -124,6 +136,10 @@ Tensor with_unit_diagonal(const Tensor& a, bool wanted) {
 
 Tensor triangle(const Tensor& x, bool upper, int64_t gap = 0) {
   return upper ? aclnn::Triu(x, gap) : aclnn::Tril(x, -gap);
+}
+
+Tensor mirrored_lower(const Tensor& x) {
+  return triangle(x, false) + transposed(triangle(x, false, 1));
 }
 
 void triangular_solve(const Tensor& a, const Tensor& b, bool upper, bool transpose, bool unit,
@@ -169,7 +185,7 @@ void cholesky(const Tensor& x, bool upper, Output out) {
 void cholesky_grad(const Tensor& out, const Tensor& dout, bool upper, Output dx) {
   Tensor lower = widen(upper ? transposed(out) : out);
   Tensor middle = matmul(transposed(lower), upper ? transposed(dout) : dout);
-  middle = (triangle(middle, false) + transposed(triangle(middle, false, 1))) * 0.5;
+  middle = mirrored_lower(middle) * 0.5;
   dx.assign(substituted(lower, transposed(substituted(lower, middle, false, true)), false, true));
 }
 
@@ -199,6 +215,29 @@ void qr(const Tensor& x, const std::string& mode, Output q, Output r) {
   aclnn::LinalgQr(x, number, number == 2 ? empty({0}, x.dtype) : basis, r);
 }
 
+// For a square r.
+Tensor through_qr(const Tensor& q, const Tensor& r, const Tensor& dq, const Tensor& dr) {
+  Tensor middle = mirrored_lower(matmul(r, transposed(dr)) - matmul(transposed(dq), q));
+  return transposed(substituted(r, transposed(dq + matmul(q, middle)), true, false));
+}
+
+void qr_grad(const Tensor& x, const Tensor& q, const Tensor& r, const Tensor& dq_given,
+             const Tensor& dr_given, const std::string& mode, Output dx) {
+  int64_t rows = x.size(-2), columns = x.size(-1);
+  require(mode == "reduced" || (mode == "complete" && rows <= columns), "qr of shape ", x.shape,
+          " has no gradient in mode ", mode);
+  auto or_zero = [](const Tensor& dy, const Tensor& y) {
+    return widen(dy ? dy : zeros(y.shape, y.dtype));
+  };
+  Tensor dq = or_zero(dq_given, q), dr = or_zero(dr_given, r);
+  if (rows >= columns) return dx.assign(through_qr(widen(q), widen(r), dq, dr));
+  // The columns beyond the square are q^T times x's.
+  Tensor drest = dr.slice(-1, rows, columns);
+  dq = dq + matmul(x.slice(-1, rows, columns), transposed(drest));
+  Tensor dsquare = through_qr(widen(q), widen(r).narrow(-1, 0, rows), dq, dr.narrow(-1, 0, rows));
+  dx.assign(join({dsquare, matmul(q, drest)}, x.rank() - 1));
+}
+
 }  // namespace
 
 // aclnnInverse lacks float64.
@@ -210,6 +249,8 @@ NPU_KERNEL(determinant, determinant, kAllFloats);
 NPU_KERNEL(determinant_grad, determinant_grad, kFloats);
 NPU_KERNEL(slogdet, slogdet, kAllFloats);
 NPU_KERNEL(slogdet_grad, slogdet_grad, kFloats);
+NPU_KERNEL(slogdet_v2, slogdet_v2, kAllFloats);
+NPU_KERNEL(slogdet_v2_grad, slogdet_v2_grad, kFloats);
 NPU_KERNEL(triangular_solve, triangular_solve, kAllFloats);
 NPU_KERNEL(triangular_solve_grad, triangular_solve_grad, kAllFloats);
 NPU_KERNEL(solve, solve, kFloats);
@@ -219,5 +260,6 @@ NPU_KERNEL(cholesky_grad, cholesky_grad, kAllFloats);
 NPU_KERNEL(cholesky_solve, cholesky_solve, kAllFloats);
 NPU_KERNEL(cholesky_solve_grad, cholesky_solve_grad, kAllFloats);
 NPU_KERNEL(qr, qr, kAllFloats);
+NPU_KERNEL(qr_grad, qr_grad, kAllFloats);
 
 }  // namespace npu

@@ -1,4 +1,5 @@
 import numpy as np
+import paddle
 from paddle import eye, grad, linalg, to_tensor, tril, triu
 
 from paddle_npu_plugin.testing import Case, CaseTable, Rand
@@ -14,7 +15,7 @@ class Regular(Rand):
     def draw(self, dtype, rng):
         noise = rng.uniform(-0.3, 0.3, self.shape)
         noise = noise @ noise.swapaxes(-1, -2) if self.low > 0 else noise
-        return Array.of(noise + np.eye(self.shape[-1]), dtype)
+        return Array.of(noise + np.eye(*self.shape[-2:]), dtype)
 
 
 SQUARE, POSITIVE = Regular([2, 4, 4]), Regular([2, 4, 4], low=1)
@@ -23,6 +24,12 @@ SQUARE, POSITIVE = Regular([2, 4, 4]), Regular([2, 4, 4], low=1)
 def unit_lower_transposed(a, b, *_):
     """The CPU kernel gives a gradient to the diagonal and superdiagonal, which it never reads."""
     return linalg.solve((tril(a, -1) + eye(4, dtype=a.dtype)).mT, b)
+
+
+def r_alone(x):
+    """The CPU's gradient crashes unless both factors have one."""
+    q, r = linalg.qr(x)
+    return r + q.sum() * 0
 
 
 class TestLinalg(CaseTable):
@@ -34,6 +41,7 @@ class TestLinalg(CaseTable):
         Case("determinant", linalg.det, [SQUARE]),
         Case("determinant", linalg.det, [Rand([3, 3])], dtypes=["float32"]),
         Case("slogdet", linalg.slogdet, [SQUARE], static=False),
+        Case("slogdet_v2", lambda x: list(paddle.compat.slogdet(x)), [SQUARE]),
         Case("triangular_solve", linalg.triangular_solve, [Regular([4, 4]), COLUMNS]),
         Case(
             "triangular_solve",
@@ -54,6 +62,8 @@ class TestLinalg(CaseTable):
             for f in (triu, tril)
         ),
         Case("qr", linalg.qr, [COLUMNS]),
+        Case("qr", lambda x: linalg.qr(x)[1], [Regular([2, 3, 5])], reference=r_alone),
+        Case("qr", linalg.qr, [Regular([3, 5]), "complete"], dtypes=["float32"]),
         Case("qr", linalg.qr, [COLUMNS, "complete"], order=0),
         Case("qr", linalg.qr, [Rand([3, 4]), "r"], order=0),
     ]
