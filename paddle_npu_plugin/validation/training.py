@@ -16,7 +16,7 @@ from paddle_npu_plugin.validation.report import Run, Settings, distance
 from paddle_npu_plugin.zoo.model import Model, floating_outputs
 
 LEARNING_RATE = 1e-2
-LOSS_SCALE = 128.0
+LOSS_SCALES = (2.0**7, 2.0**2, 2.0**-3, 2.0**-8)
 
 
 def state_of(layer: paddle.nn.Layer) -> dict[str, paddle.Tensor]:
@@ -77,17 +77,29 @@ class Subject:
         return layer
 
     def train(self, device: str, settings: Settings, noise: float = 0.0) -> Run:
-        """The first step's outputs and gradients, and every step's loss."""
+        """The first step's outputs and gradients, and every step's loss.
+
+        In float16 it starts again with a lower loss scale while gradients overflow, since
+        `GradScaler` would skip steps that the CPU takes.
+        """
+        for scale in LOSS_SCALES if settings.dtype == "float16" else (1.0,):
+            run, skipped = self._train(device, settings, noise, scale)
+            if not skipped:
+                break
+        return run
+
+    def _train(
+        self, device: str, settings: Settings, noise: float, scale: float
+    ) -> tuple[Run, bool]:
         with on_device(device):
             layer, inputs, run = self.build(settings, noise), self.inputs(), Run()
             weights = [x for x in layer.parameters() if not x.stop_gradient]
             if not weights or not settings.steps:
-                return self._infer(layer, inputs, settings)
+                return self._infer(layer, inputs, settings), False
             clip = paddle.nn.ClipGradByGlobalNorm(1.0)
             optimizer = paddle.optimizer.Momentum(
                 LEARNING_RATE, parameters=weights, grad_clip=clip, multi_precision=True
             )
-            scale = LOSS_SCALE if settings.dtype == "float16" else 1.0
             scaler = paddle.amp.GradScaler(scale != 1, scale)
             losses = []
             for step in range(settings.steps + 1):
@@ -106,7 +118,7 @@ class Subject:
                 losses[-1] = to_numpy(losses[-1])
                 run.seconds = time.perf_counter() - start
             run.values["loss"] = losses
-            return run
+            return run, scaler.is_enable() and scaler.state_dict()["scale"].item() < scale
 
     def _infer(
         self, layer: paddle.nn.Layer, inputs: list[paddle.Tensor], settings: Settings

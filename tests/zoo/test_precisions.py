@@ -1,3 +1,6 @@
+import paddle
+
+from paddle_npu_plugin.zoo.model import Model, sample
 from tests.zoo.checks import ZooTest
 
 MODELS = ("lenet", "bert", "llama", "lstm", "gru", "simplernn", "unet", "crnn")
@@ -13,3 +16,10 @@ class TestPrecisions(ZooTest):
             for level in ("O1", "O2"):
                 for dtype in ("float16", "bfloat16"):
                     self.assert_valid(name, amp=level, amp_dtype=dtype)
+
+    def test_gradients_that_overflow_the_first_loss_scale(self):
+        def steep(outputs):
+            return outputs.astype("float32").sum() * 4000
+
+        model = Model(lambda: paddle.nn.Linear(4, 3), [sample([2, 4])], steep)
+        self.assert_valid("steep", model, amp="O1", amp_dtype="float16")
