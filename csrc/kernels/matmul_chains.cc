@@ -108,7 +108,8 @@ void fc(const Tensor& x, const Tensor& padded, const Tensor& bias, int64_t row_a
       padded.slice(0, 0, padded.size(0) - padding).slice(1, 0, padded.size(1) - padding);
   Tensor result = out.resize(x.shape.slice(0, row_axes) + Ints{weight.size(1)}).alloc();
   addmm(bias ? bias.reshape({bias.numel()}) : bias, as_rows(x, row_axes), weight, result);
-  if (activation == "relu") aclnn::Relu(result, result);
+  if (activation != "relu") return;
+  kFloats.has(x.dtype) ? aclnn::Relu(result, result) : aclnn::ClampMin(result, 0, result);
 }
 
 void batch_fc(const Tensor& x, const Tensor& weight, const Tensor& bias, Output out) {
@@ -143,7 +144,7 @@ NPU_KERNEL(multi_dot, multi_dot, kAllFloats);
 NPU_KERNEL(multi_dot_grad, multi_dot_grad, kAllFloats);
 NPU_KERNEL(bilinear, bilinear, kAllFloats);
 NPU_KERNEL(bilinear_grad, bilinear_grad, kAllFloats);
-NPU_KERNEL(fc, fc, kFloats);
+NPU_KERNEL(fc, fc, kAllFloats);
 NPU_KERNEL(batch_fc, batch_fc, kAllFloats);
 NPU_KERNEL(fusion_repeated_fc_relu, repeated_fc_relu, kFloats);
 NPU_KERNEL(fusion_squared_mat_sub, squared_mat_sub, kAllFloats);

@@ -117,6 +117,20 @@ class TestWaysToRun(DeviceTest):
                     self.assertLess(distance(loaded, want), 1e-4)
                     self.assertLess(distance(served.values["output"], want), 1e-4)
 
+    def test_inference_folds_biases_and_transposes_into_products(self):
+        class Gram(nn.Linear):
+            def forward(self, x):
+                y = super().forward(x)
+                return y @ y.transpose([0, 2, 1])
+
+        layer, x = Gram(4, 3), np.linspace(-1, 1, 40, dtype="float32").reshape(2, 5, 4)
+        paddle.jit.save(layer, str(self.folder / "gram"), [InputSpec([None, None, 4])])
+        served = Exported(self.folder / "gram.json", [x]).infer("npu")
+        self.assertEqual(served.last_step.launches, ["aclnnAddmm", "aclnnMatmul"])
+        self.assertLess(
+            distance(served.values["output"], [layer(paddle.to_tensor(x)).numpy()]), 1e-6
+        )
+
     def test_checkpoints_move_unchanged(self):
         values = np.random.default_rng(0).uniform(0, 100, (3, 4))
         arrays = {dtype: Array.of(values, dtype) for dtype in DTYPES.split()}
