@@ -4,26 +4,20 @@
 #include <complex>
 
 #include "kernels/common/arithmetic.h"
+#include "kernels/common/join.h"
 #include "kernels/common/matmul.h"
 
 namespace npu {
 namespace {
 
-using Complex = std::complex<float>;
-
 // The longest transforms that are one product: by choice, and because they cannot be split.
-constexpr int64_t kLongestDirect = 64, kLongestPrime = 1024;
+constexpr int64_t kLongestDirect = 128, kLongestPrime = 1024;
 
 // The largest factor up to the square root.
 int64_t balanced_factor(int64_t n) {
   int64_t factor = std::sqrt(n);
   while (n % factor) --factor;
   return factor;
-}
-
-// Complex rows of `length` as real rows that are twice as long.
-Tensor as_pairs(const Tensor& z, int64_t length) {
-  return z.reinterpret(DType::Float32).view({-1, 2 * length});
 }
 
 class Transform {
@@ -41,58 +35,65 @@ class Transform {
   }
 
   Tensor over(Tensor z, const Ints& axes) const {
-    for (int64_t axis : axes) z = along(z, axis);
+    for (int64_t axis : axes) z = along(z, axis, z.size(axis), z.size(axis));
     return z;
   }
 
   // Only the first `count` results along the last of `axes`.
   Tensor from_real(const Tensor& x, const Ints& axes, int64_t count) const {
-    Tensor z = along(cast(x, DType::Complex64), axes.back());
-    return over(z.narrow(axes.back(), 0, count), axes.slice(0, -1));
+    return over(along(x, axes.back(), x.size(axes.back()), count), axes.slice(0, -1));
   }
 
-  // The real part, after z is padded with zeros to `length` along the last of `axes`.
+  // The real part, with z padded by zeros to `length` along the last of `axes`.
   Tensor to_real(const Tensor& z, const Ints& axes, int64_t length) const {
-    int64_t axis = axes.back();
-    Tensor padded = zeros(z.shape.with(axis, length), z.dtype);
-    copy(padded.narrow(axis, 0, z.size(axis)), over(z, axes.slice(0, -1)));
-    return real_part(along(padded, axis));
+    return along(over(z, axes.slice(0, -1)), axes.back(), length, length, DType::Float32);
   }
 
  private:
-  Tensor along(const Tensor& z, int64_t axis) const {
-    if (z.numel() == 0) return z;
-    Tensor lines = contiguous(z.movedim(axis, -1));
-    int64_t n = lines.size(-1), rows = n > kLongestDirect ? balanced_factor(n) : 1;
+  // The first `count` results of a transform of length n. x may be real, and shorter than n.
+  Tensor along(const Tensor& x, int64_t axis, int64_t n, int64_t count,
+               DType dtype = DType::Complex64) const {
+    if (x.numel() == 0) return zeros(x.shape.with(axis, count), dtype);
+    Tensor lines = contiguous(x.movedim(axis, -1));
+    int64_t given = lines.size(-1), rows = n > kLongestDirect ? balanced_factor(n) : 1;
     if (rows == 1) {
       if (n > kLongestPrime) fall_back("the length has a large prime factor");
-      Tensor result = empty_like(lines);
-      matmul(as_pairs(lines, n), matrix(n), as_pairs(result, n));
+      Tensor result = empty(lines.shape.with(-1, count), dtype);
+      matmul(as_pairs(as_rows(lines)), matrix(n, lines, result), as_pairs(as_rows(result)));
       return result.movedim(-1, axis);
     }
-    Tensor turned = along(lines.view({-1, rows, n / rows}), 1) * twiddles(rows, n / rows);
-    return along(turned, 2).transpose(1, 2).reshape(lines.shape).movedim(-1, axis);
+    if (given < n) {
+      lines = join({lines, zeros(lines.shape.with(-1, n - given), x.dtype)}, lines.rank() - 1);
+    }
+    int64_t columns = n / rows, wanted = (count + rows - 1) / rows;
+    Tensor turned = along(lines.view({-1, rows, columns}), 1, rows, rows) * twiddles(rows, columns);
+    Tensor result = along(turned, 2, columns, wanted, dtype).transpose(1, 2);
+    return result.reshape(lines.shape.with(-1, -1)).narrow(-1, 0, count).movedim(-1, axis);
   }
 
   std::complex<double> root(int64_t k, int64_t n) const {
     return std::polar(1.0, sign_ * 2 * M_PI * k / n);
   }
 
-  // A pair of rows says what an input's real and imaginary parts add to each result.
-  Tensor matrix(int64_t n) const {
-    std::vector<Complex> roots(n), values(2 * n * n);
+  // What each part of each input adds to each part of each result.
+  Tensor matrix(int64_t n, const Tensor& inputs, const Tensor& results) const {
+    std::vector<std::complex<float>> roots(n);
     for (int64_t k = 0; k < n; ++k) roots[k] = root(k, n) * std::pow(n, power_);
-    for (int64_t j = 0; j < n; ++j) {
-      for (int64_t k = 0; k < n; ++k) {
-        Complex w = values[2 * j * n + k] = roots[j * k % n];
-        values[(2 * j + 1) * n + k] = {-w.imag(), w.real()};
+    int64_t parts = 1 + is_complex(inputs.dtype), height = inputs.size(-1) * parts;
+    int64_t count = results.size(-1);
+    std::vector<float> values;
+    for (int64_t row = 0; row < height; ++row) {
+      for (int64_t k = 0; k < count; ++k) {
+        std::complex<float> w = roots[row / parts * k % n];
+        values.push_back(row % parts ? -w.imag() : w.real());
+        if (is_complex(results.dtype)) values.push_back(row % parts ? w.real() : w.imag());
       }
     }
-    return upload(values.data(), {2 * n, 2 * n}, DType::Float32);
+    return upload(values.data(), {height, int64_t(values.size()) / height}, DType::Float32);
   }
 
   Tensor twiddles(int64_t rows, int64_t columns) const {
-    std::vector<Complex> values;
+    std::vector<std::complex<float>> values;
     for (int64_t row = 0; row < rows; ++row) {
       std::complex<double> step = root(row, rows * columns), w = 1;
       for (int64_t column = 0; column < columns; ++column, w *= step) values.emplace_back(w);
@@ -123,13 +124,11 @@ void fft_c2c_grad(const Tensor& dout, const Ints& axes, const std::string& norm,
 
 void fft_r2c(const Tensor& x, const Ints& axes, const std::string& norm, bool forward, bool,
              Output out) {
-  if (x.numel() == 0) return void(fill(out.alloc(), 0));
   out.assign(Transform(norm, forward).from_real(x, axes, out.shape()[axes.back()]));
 }
 
 void fft_r2c_grad(const Tensor& x, const Tensor& dout, const Ints& axes, const std::string& norm,
                   bool forward, bool, Output dx) {
-  if (x.numel() == 0) return void(dx.alloc());
   dx.assign(Transform(norm, forward).adjoint().to_real(dout, axes, x.size(axes.back())));
 }
 
@@ -142,7 +141,6 @@ void fft_c2r(const Tensor& x, const Ints& axes, const std::string& norm, bool fo
 
 void fft_c2r_grad(const Tensor& dout, const Ints& axes, const std::string& norm, bool forward,
                   int64_t, Output dx) {
-  if (dout.numel() == 0) return void(fill(dx.alloc(), 0));
   int64_t length = dout.size(axes.back());
   Tensor half = Transform(norm, forward).adjoint().from_real(dout, axes, length / 2 + 1);
   dx.assign(with_mirrors(half, axes.back(), length));

@@ -31,7 +31,9 @@ class TestFourier(CaseTable):
         Case("fft_r2c", fft.rfft, [Rand([0, 8])]),
         Case("fft_c2c", fft.fft, [Rand([1, 2, 1, 2, 1, 2, 1, 2, 3])], {"axis": 3}, views=False),
         # Split once, split twice, and prime.
-        *(Case("fft_r2c", fft.rfft, [Rand([2, n])], {"norm": "ortho"}) for n in (400, 9000, 257)),
+        *(Case("fft_r2c", fft.rfft, [Rand([2, n])], {"norm": "ortho"}) for n in (400, 18000, 257)),
+        *(Case("fft_c2r", fft.irfft, [Rand([2, 200]), n, -1, "ortho"]) for n in (398, 399)),
+        Case("fft_c2c", fft.fft, [Rand([150, 3]), None, 0, "ortho"]),
     ]
 
     def test_a_long_signal_keeps_float32_s_accuracy(self):

@@ -6,6 +6,11 @@ Tensor real_part(const Tensor& x) { return x.reinterpret(real_type(x.dtype)).sel
 
 Tensor imag_part(const Tensor& x) { return x.reinterpret(real_type(x.dtype)).select(-1, 1); }
 
+Tensor as_pairs(const Tensor& x) {
+  if (!is_complex(x.dtype)) return x;
+  return x.reinterpret(real_type(x.dtype)).view(x.shape.with(-1, 2 * x.size(-1)));
+}
+
 Tensor conj(const Tensor& x) {
   if (!x || !is_complex(x.dtype)) return x;
   Tensor result = clone(x);

@@ -9,6 +9,9 @@ namespace npu {
 Tensor real_part(const Tensor& x);
 Tensor imag_part(const Tensor& x);
 
+// A contiguous x with each complex element as two real ones, side by side along the last axis.
+Tensor as_pairs(const Tensor& x);
+
 // x itself where it is real or absent.
 Tensor conj(const Tensor& x);
 

@@ -47,6 +47,15 @@ void sum_products(const Tensor& rows, const Tensor& columns, const Tensor& resul
   }
 }
 
+// (Re a) b + i (Im a) b, with both terms from one real product.
+void multiply_by_parts(const Tensor& a, const Tensor& b, const Tensor& result) {
+  Tensor parts = transposed(a.reinterpret(DType::Float32)).reshape(a.shape.with(-2, -1));
+  Tensor terms = empty(result.shape.with(-2, parts.size(-2)), result.dtype);
+  matmul(parts, as_pairs(contiguous(b)), as_pairs(terms));
+  terms = terms.view(result.shape.slice(0, -1) + Ints{2, result.size(-1)});
+  aclnn::Add(terms.select(-2, 0), terms.select(-2, 1), Scalar::complex(0, 1), result);
+}
+
 }  // namespace
 
 Tensor matmul(const Tensor& a, const Tensor& b, const Out& out) {
@@ -66,6 +75,8 @@ Tensor matmul(const Tensor& a, const Tensor& b, const Out& out) {
     matmul(flatten_batch(left, batch), flatten_batch(right, batch), result);
   } else if (kFloats.has(dtype)) {
     aclnn::Matmul(left, right, result.view(full_shape), kKeepDType);
+  } else if (dtype == DType::Complex64) {
+    multiply_by_parts(left, right, result.view(full_shape));
   } else {
     sum_products(left.unsqueeze(-1), right.unsqueeze(-3), result.view(full_shape).unsqueeze(-2));
   }

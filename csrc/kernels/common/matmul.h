@@ -1,7 +1,8 @@
 // Matrix products, at full precision. A transposed view is free.
 //
-// The cube unit multiplies only float32 and the half types. Other dtypes are multiplied pointwise
-// and summed, a block of the result at a time so that the terms take bounded memory.
+// The cube unit multiplies only float32 and the half types, and complex64 by its parts. Other
+// dtypes are multiplied pointwise and summed, a block of the result at a time so that the terms
+// take bounded memory.
 #pragma once
 
 #include "kernels/common/complex.h"
