@@ -33,10 +33,12 @@ def inputs(size: Size) -> dict[str, NDArray[Any]]:
         "filters": (channels, channels, 3, 3),
         "depthwise": (channels, 1, 3, 3),
     }
+    noise = random.uniform(-0.1, 0.1, (batch, columns // 4, columns // 4))
     return {
         **{name: random.uniform(-1, 1, shape).astype("float32") for name, shape in shapes.items()},
         **dict.fromkeys(["target", "positive"], random.random((rows, columns), "float32")),
         **dict.fromkeys(["mean", "variance"], np.ones(channels, "float32")),
+        "definite": (np.eye(columns // 4) + noise @ noise.swapaxes(1, 2)).astype("float32"),
         "mask": random.random((rows, columns)) < 0.5,
         "other_mask": random.random((rows, columns)) < 0.5,
         "ids": random.integers(0, rows, rows),
@@ -125,6 +127,15 @@ FAMILIES: dict[str, dict[str, Function | tuple[Function, Function]]] = {
     "matmul": {
         "matrices": lambda x, weight: x @ weight,
         "attention": lambda f, heads: f.softmax(heads @ heads.mT, -1) @ heads,
+    },
+    "linear algebra": {
+        "inverse": lambda m, definite: m.linalg.inv(definite),
+        "cholesky": lambda m, definite: m.linalg.cholesky(definite),
+        "solve": lambda m, definite, weight: m.linalg.solve(definite, weight[: weight.shape[1]]),
+    },
+    "fourier": {
+        "spectra": lambda m, x: m.fft.rfft(x).abs(),
+        "images": lambda m, image: m.fft.irfft2(m.fft.rfft2(image)),
     },
     "convolution": {
         "3x3": lambda f, image, filters: f.conv2d(image, filters, padding=1),

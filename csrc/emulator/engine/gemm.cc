@@ -140,10 +140,8 @@ struct Tiles {
 template <class T>
 void multiply_in_tiles(const Product<T>& p) {
 #ifdef __x86_64__
-  if constexpr (std::is_same_v<T, float>) {
-    if (kIsa == Isa::Avx512) return with_avx512([p] { Tiles<T, 64, 4>::multiply(p); });
-    if (kIsa == Isa::Avx2) return with_avx2([p] { Tiles<T, 32, 2>::multiply(p); });
-  }
+  if (kIsa == Isa::Avx512) return with_avx512([p] { Tiles<T, 64, 4>::multiply(p); });
+  if (kIsa == Isa::Avx2) return with_avx2([p] { Tiles<T, 32, 2>::multiply(p); });
   Tiles<T, 16, 2>::multiply(p);
 #else
   Tiles<T, 16, 4>::multiply(p);

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "emulator/engine/transpose.h"
+
 namespace emu {
 
 constexpr int64_t kLanes = 16;
@@ -23,11 +25,6 @@ template <class T>
 typename LanesOf<T>::Type& lanes(T* first) {
   return *reinterpret_cast<typename LanesOf<T>::Type*>(first);
 }
-
-// to[column * to_step + row] = from[row * from_step + column], for float, double and int32_t.
-template <class T>
-void transpose(T* to, int64_t to_step, const T* from, int64_t from_step, int64_t rows,
-               int64_t columns);
 
 // Zeroed memory of one thread, aligned for vectors. Unlike scratch, it may be made in parallel_for.
 template <class T>

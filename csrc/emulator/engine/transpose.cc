@@ -1,14 +1,15 @@
 #include "emulator/engine/transpose.h"
 
-#include <cstring>
+#include <utility>
 
 #include "emulator/engine/parallel.h"
 #include "emulator/engine/vector.h"
 
+// `index` is an expression in a parameter pack.
 #ifdef __clang__
-#define EMU_SHUFFLE(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
+#define EMU_SHUFFLE(a, b, index) __builtin_shufflevector(a, b, (index)...)
 #else
-#define EMU_SHUFFLE(a, b, ...) __builtin_shuffle(a, b, decltype(+a){__VA_ARGS__})
+#define EMU_SHUFFLE(a, b, index) __builtin_shuffle(a, b, decltype(+a){(index)...})
 #endif
 
 namespace emu {
@@ -16,59 +17,64 @@ namespace {
 
 // Smaller tensors fit in the first-level cache however they are walked.
 constexpr int64_t kLeastElements = 1024;
-constexpr int64_t kSquare = 8;
-constexpr int64_t kTile = 32;
+constexpr int64_t kBand = 64;
 
-// to[row * to_stride + column] = from[column * from_stride + row]
 template <class T>
 struct Plane {
-  // Three rounds of interleaving turn eight vectors of eight elements around.
-  void square(int64_t row, int64_t column) const {
-    typedef T Vector __attribute__((vector_size(kSquare * sizeof(T))));
-    Vector lines[kSquare], next[kSquare];
-#pragma GCC unroll 8
-    for (int64_t i = 0; i < kSquare; ++i) {
-      std::memcpy(&lines[i], from + (column + i) * from_stride + row, sizeof(Vector));
-    }
-#pragma GCC unroll 3
-    for (int round = 0; round < 3; ++round) {
+  // Turns a square in registers: each round interleaves the rows of its upper and lower half.
+  template <size_t... kIndex>
+  void square(int64_t row, int64_t column, std::index_sequence<kIndex...>) const {
+    constexpr size_t kSide = sizeof...(kIndex), kHalf = kSide / 2;
+    typedef T Row __attribute__((vector_size(kSide * sizeof(T))));
+    typedef Row Stored __attribute__((aligned(sizeof(T)), may_alias));
+    Row lines[kSide] = {
+        *reinterpret_cast<const Stored*>(from + (row + kIndex) * from_step + column)...};
 #pragma GCC unroll 4
-      for (int64_t i = 0; i < kSquare / 2; ++i) {
-        next[2 * i] = EMU_SHUFFLE(lines[i], lines[i + 4], 0, 8, 1, 9, 2, 10, 3, 11);
-        next[2 * i + 1] = EMU_SHUFFLE(lines[i], lines[i + 4], 4, 12, 5, 13, 6, 14, 7, 15);
+    for (size_t round = 1; round < kSide; round *= 2) {
+      Row before[kSide] = {lines[kIndex]...};
+#pragma GCC unroll 8
+      for (size_t i = 0; i < kHalf; ++i) {
+        lines[2 * i] = EMU_SHUFFLE(before[i], before[i + kHalf], kIndex / 2 + kIndex % 2 * kSide);
+        lines[2 * i + 1] =
+            EMU_SHUFFLE(before[i], before[i + kHalf], kHalf + kIndex / 2 + kIndex % 2 * kSide);
       }
-#pragma GCC unroll 8
-      for (int64_t i = 0; i < kSquare; ++i) lines[i] = next[i];
     }
-#pragma GCC unroll 8
-    for (int64_t i = 0; i < kSquare; ++i) {
-      std::memcpy(to + (row + i) * to_stride + column, &lines[i], sizeof(Vector));
+    ((*reinterpret_cast<Stored*>(to + (column + kIndex) * to_step + row) = lines[kIndex]), ...);
+  }
+
+  // A last square overlaps the one before it.
+  template <int64_t kSide>
+  void in_squares() const {
+    // So many rows at a time keep the lines that are read in the first-level cache.
+    constexpr int64_t kRows = 32;
+    for (int64_t top = 0; top < rows; top += kRows) {
+      for (int64_t left = 0; left < columns; left += kSide) {
+        for (int64_t row = top; row < std::min(top + kRows, rows); row += kSide) {
+          square(std::min(row, rows - kSide), std::min(left, columns - kSide),
+                 std::make_index_sequence<kSide>());
+        }
+      }
     }
   }
 
-  void elements(int64_t first_row, int64_t last_row, int64_t first, int64_t last) const {
-    for (int64_t row = first_row; row < last_row; ++row) {
-      for (int64_t column = first; column < last; ++column) {
-        to[row * to_stride + column] = from[column * from_stride + row];
-      }
+  // In the largest squares whose rows are one vector.
+  void turn() const {
+    const int64_t side = std::min(rows, columns);
+#ifdef __x86_64__
+    if constexpr (sizeof(T) <= 4) {
+      if (side >= 16 && kIsa == Isa::Avx512) return with_avx512([*this] { in_squares<16>(); });
     }
-  }
-
-  void band(int64_t rows, int64_t columns) const {
-    const int64_t whole_rows = rows / kSquare * kSquare;
-    for (int64_t first = 0; first < columns; first += kTile) {
-      int64_t last = std::min(first + kTile, columns), whole = last / kSquare * kSquare;
-      for (int64_t row = 0; row < whole_rows; row += kSquare) {
-        for (int64_t column = first; column < whole; column += kSquare) square(row, column);
-      }
-      if (whole < last) elements(0, whole_rows, whole, last);
-      elements(whole_rows, rows, first, last);
+    if (side >= 8 && kIsa != Isa::Baseline) return vectorized([*this] { in_squares<8>(); });
+#endif
+    if (side >= 4) return in_squares<4>();
+    for (int64_t row = 0; row < rows; ++row) {
+      for (int64_t i = 0; i < columns; ++i) to[i * to_step + row] = from[row * from_step + i];
     }
   }
 
   T* to;
   const T* from;
-  int64_t to_stride, from_stride;
+  int64_t to_step, from_step, rows, columns;
 };
 
 int64_t dense_axis(const Tensor& x) {
@@ -97,46 +103,49 @@ void coalesce_together(Tensor& a, Tensor& b) {
   }
 }
 
-template <class T>
-void copy_planes(Tensor to, Tensor from) {
-  coalesce_together(to, from);
-  const int64_t axis = dense_axis(from), rows = to.shape[axis], columns = to.shape.back();
-  const Plane<T> first{to.data<T>(), from.data<T>(), to.strides[axis], from.strides.back()};
-  for (Tensor* x : {&to, &from}) {
-    drop_axis(*x, x->rank() - 1);
-    drop_axis(*x, axis);
-  }
-  const int64_t bands = (rows + kTile - 1) / kTile;
-  parallel_for(
-      to.numel() * bands, std::min(rows, kTile) * columns, [&](int64_t begin, int64_t end) {
-        for (int64_t task = begin; task < end; ++task) {
-          Plane<T> plane = first;
-          int64_t row = task % bands * kTile;
-          plane.to += row * plane.to_stride;
-          plane.from += row;
-          for (int64_t i = to.rank() - 1, rest = task / bands; i >= 0; rest /= to.shape[i--]) {
-            plane.to += rest % to.shape[i] * to.strides[i];
-            plane.from += rest % to.shape[i] * from.strides[i];
-          }
-          vectorized([=] { plane.band(std::min(kTile, rows - row), columns); });
-        }
-      });
-}
-
 }  // namespace
+
+void transpose(int64_t element_size, void* to, int64_t to_step, const void* from, int64_t from_step,
+               int64_t rows, int64_t columns) {
+  auto turn = [=](auto element) {
+    using T = decltype(element);
+    Plane<T>{static_cast<T*>(to), static_cast<const T*>(from), to_step, from_step, rows, columns}
+        .turn();
+  };
+  switch (element_size) {
+    case 1: return turn(uint8_t());
+    case 2: return turn(uint16_t());
+    case 4: return turn(uint32_t());
+    default: return turn(uint64_t());
+  }
+}
 
 bool is_transposed(const Tensor& x) {
   return x.rank() > 1 && x.strides.back() > 1 && x.shape.back() > 1 && dense_axis(x) >= 0 &&
          x.numel() >= kLeastElements && size_of(x.dtype) <= 8;
 }
 
-void copy_transposed(const Tensor& to, const Tensor& from) {
-  switch (size_of(to.dtype)) {
-    case 1: return copy_planes<uint8_t>(to, from);
-    case 2: return copy_planes<uint16_t>(to, from);
-    case 4: return copy_planes<uint32_t>(to, from);
-    default: return copy_planes<uint64_t>(to, from);
+void copy_transposed(Tensor to, Tensor from) {
+  coalesce_together(to, from);
+  const int64_t axis = dense_axis(from), rows = to.shape[axis], columns = to.shape.back();
+  const int64_t to_step = to.strides[axis], from_step = from.strides.back();
+  for (Tensor* x : {&to, &from}) {
+    drop_axis(*x, x->rank() - 1);
+    drop_axis(*x, axis);
   }
+  const int64_t bands = (rows + kBand - 1) / kBand, size = size_of(to.dtype);
+  parallel_for(
+      to.numel() * bands, std::min(rows, kBand) * columns, [&](int64_t begin, int64_t end) {
+        for (int64_t task = begin; task < end; ++task) {
+          int64_t row = task % bands * kBand, target = row * to_step, source = row;
+          for (int64_t i = to.rank() - 1, rest = task / bands; i >= 0; rest /= to.shape[i--]) {
+            target += rest % to.shape[i] * to.strides[i];
+            source += rest % to.shape[i] * from.strides[i];
+          }
+          transpose(size, to.data() + target * size, to_step, from.data() + source * size,
+                    from_step, columns, std::min(kBand, rows - row));
+        }
+      });
 }
 
 }  // namespace emu

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cmath>
+#include <cstdint>
 
 // glibc's libmvec has vector forms of these. Declaring them lets loops that call them vectorise
 // without -ffast-math, which would break NaN, infinities and signed zeros.
@@ -71,10 +72,10 @@ auto vectorized(Loop loop) {
   return loop();
 }
 
-// Only float is worth compiling three times.
+// Only float, and int64_t for indices, are worth compiling three times.
 template <class T, class Loop>
 auto vectorized_for(Loop loop) {
-  if constexpr (std::is_same_v<T, float>) {
+  if constexpr (std::is_same_v<T, float> || std::is_same_v<T, int64_t>) {
     return vectorized(loop);
   } else {
     return loop();

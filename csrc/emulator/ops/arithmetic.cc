@@ -66,7 +66,16 @@ Work Rsubs(const Tensor& self, const Scalar& other, const Scalar& alpha, const T
 }
 
 Work Mul(const Tensor& self, const Tensor& other, const Tensor& out) {
-  return map<kAny>(out, multiply, self, other);
+  Work general = map<kAny>(out, multiply, self, other);
+  auto is_narrow = [](const Tensor& z) { return z.dtype == DType::Complex64; };
+  if (!is_narrow(self) || !is_narrow(other) || !is_narrow(out)) return general;
+  // By parts, which vectorises.
+  auto part = [](const Tensor& z, int i) { return z.reinterpret(DType::Float32).select(-1, i); };
+  auto product = [](float a, float b, float c, float d) {
+    return std::array{a * c - b * d, a * d + b * c};
+  };
+  return map_in<kFloat>(DType::Float32, {part(out, 0), part(out, 1)}, product, part(self, 0),
+                        part(self, 1), part(other, 0), part(other, 1));
 }
 
 Work Muls(const Tensor& self, const Scalar& other, const Tensor& out) {

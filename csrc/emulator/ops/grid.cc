@@ -1,6 +1,8 @@
 // Sampling an image at a grid of points. A point's coordinates run from the last axis to the first.
+#include <numeric>
 #include <utility>
 
+#include "emulator/engine/lanes.h"
 #include "emulator/engine/operator.h"
 
 namespace emu::ops {
@@ -74,6 +76,9 @@ struct Corners {
     T weight;
     T derivatives[kRank];
   };
+  const Corner* begin() const { return corners; }
+  const Corner* end() const { return corners + count; }
+
   int count;
   Corner corners[1 << kRank];
 };
@@ -91,35 +96,79 @@ Sampler check_sampling(const Tensor& x, const Tensor& grid, int64_t mode, int64_
   return {mode == 1, padding, align_corners, sizes};
 }
 
-// Points are located a block at a time, and then visited channel by channel.
+// Points are located a block at a time, and each corner is one vector of interleaved channels.
 constexpr int64_t kPoints = 128;
+
+// Inside Work: x as [batch, groups of channels, elements of a plane, kLanes], padded with zeros.
+template <class T>
+struct Interleaved {
+  explicit Interleaved(const Tensor& x)
+      : batch(x.size(0)),
+        channels(x.size(1)),
+        groups((channels + kLanes - 1) / kLanes),
+        plane(x.shape.slice(2).product()) {
+    Tensor memory = scratch({batch, groups, plane, kLanes}, kDTypeOf<T>);
+    fill(memory, 0);
+    data = memory.data<T>();
+  }
+
+  T* group(int64_t n, int64_t index) const { return data + (n * groups + index) * plane * kLanes; }
+  int64_t used(int64_t index) const { return std::min(kLanes, channels - index * kLanes); }
+  int64_t first_channel(int64_t n, int64_t index) const { return n * channels + index * kLanes; }
+
+  // Calls move(a group, the offset of its first plane in x, how many planes it has).
+  template <class Move>
+  void each_group(Move move) const {
+    parallel_for(batch * groups, plane * kLanes, [&](int64_t begin, int64_t end) {
+      for (int64_t task = begin; task < end; ++task) {
+        int64_t n = task / groups, index = task % groups;
+        move(group(n, index), first_channel(n, index) * plane, used(index));
+      }
+    });
+  }
+  void load(const T* x) const {
+    each_group(
+        [&](T* to, int64_t at, int64_t n) { transpose(to, kLanes, x + at, plane, n, plane); });
+  }
+  void store(T* x) const {
+    each_group(
+        [&](T* from, int64_t at, int64_t n) { transpose(x + at, plane, from, kLanes, plane, n); });
+  }
+
+  int64_t batch, channels, groups, plane;
+  T* data;
+};
 
 template <int kRank>
 Work sample(const Sampler& sampler, const Tensor& x, const Tensor& grid, const Tensor& y) {
   return typed<kFloating>(x.dtype, [=](auto zero) {
     using T = decltype(zero);
-    int64_t channels = x.size(1), plane = sampler.sizes.product();
     int64_t points = y.shape.slice(2).product(), blocks = (points + kPoints - 1) / kPoints;
-    const T *images = read<T>(x), *coordinates = read<T>(grid);
+    const T* coordinates = read<T>(grid);
+    const Interleaved<T> images(x);
+    images.load(read<T>(x));
     Written<T> result(y);
-    parallel_for(x.size(0) * blocks, kPoints * channels * 4, [&](int64_t begin, int64_t end) {
+    parallel_for(x.size(0) * blocks, kPoints * x.size(1) * 4, [&](int64_t begin, int64_t end) {
       Corners<T, kRank> found[kPoints];
+      LaneBuffer<T> values(kPoints);
       for (int64_t task = begin; task < end; ++task) {
         int64_t n = task / blocks, first = task % blocks * kPoints;
         int64_t count = std::min(kPoints, points - first);
         for (int64_t i = 0; i < count; ++i) {
           found[i].find(sampler, coordinates + (n * points + first + i) * kRank);
         }
-        for (int64_t c = n * channels; c < (n + 1) * channels; ++c) {
-          const T* image = images + c * plane;
-          T* values = result.data() + c * points + first;
-          for (int64_t i = 0; i < count; ++i) {
-            T sum = 0;
-            for (int k = 0; k < found[i].count; ++k) {
-              sum += found[i].corners[k].weight * image[found[i].corners[k].offset];
+        for (int64_t group = 0; group < images.groups; ++group) {
+          vectorized_for<T>([=, &found, image = images.group(n, group), to = values.data()] {
+            for (int64_t i = 0; i < count; ++i) {
+              typename LanesOf<T>::Type sum = {};
+              for (const auto& corner : found[i]) {
+                sum += corner.weight * lanes(image + corner.offset * kLanes);
+              }
+              lanes(to + i * kLanes) = sum;
             }
-            values[i] = sum;
-          }
+          });
+          values.store(result.data() + images.first_channel(n, group) * points + first, points,
+                       images.used(group), count);
         }
       }
     });
@@ -135,37 +184,50 @@ Work sample_backward(const Sampler& sampler, const Tensor& dy, const Tensor& x, 
   check_same_shape(grid, dgrid);
   return typed<kFloating>(x.dtype, [=](auto zero) {
     using T = decltype(zero);
-    int64_t channels = x.size(1), plane = sampler.sizes.product();
+    using Vector = typename LanesOf<T>::Type;
     int64_t points = dy.shape.slice(2).product();
-    const T *images = read<T>(x), *coordinates = read<T>(grid), *gradients = read<T>(dy);
-    Written<T> dimages(mask[0] ? dx : Tensor()), dpoints(mask[1] ? dgrid : Tensor());
-    if (mask[0]) fill(dimages.tensor(), 0);
-    if (mask[1]) fill(dpoints.tensor(), 0);
-    parallel_for(x.size(0), points * channels * 8, [&](int64_t begin, int64_t end) {
+    const T *coordinates = read<T>(grid), *gradients = read<T>(dy);
+    const Interleaved<T> images(x), dimages(x);
+    images.load(read<T>(x));
+    Written<T> dpoints(mask[1] ? dgrid : Tensor());
+    parallel_for(x.size(0), points * x.size(1) * 8, [&](int64_t begin, int64_t end) {
       Corners<T, kRank> found[kPoints];
-      T *to_images = dimages.data(), *to_points = dpoints.data();
+      LaneBuffer<T> terms(kPoints), rates(kPoints * kRank);
       for (int64_t n = begin; n < end; ++n) {
         for (int64_t first = 0; first < points; first += kPoints) {
           int64_t count = std::min(kPoints, points - first), start = (n * points + first) * kRank;
-          for (int64_t i = 0; i < count; ++i)
+          for (int64_t i = 0; i < count; ++i) {
             found[i].find(sampler, coordinates + start + i * kRank);
-          for (int64_t c = n * channels; c < (n + 1) * channels; ++c) {
-            for (int64_t i = 0; i < count; ++i) {
-              T gradient = gradients[c * points + first + i], rates[kRank] = {};
-              for (int k = 0; k < found[i].count; ++k) {
-                const auto& [offset, weight, derivatives] = found[i].corners[k];
-                T value = images[c * plane + offset];
-                for (int axis = 0; axis < kRank; ++axis) rates[axis] += derivatives[axis] * value;
-                if (to_images) to_images[c * plane + offset] += weight * gradient;
-              }
-              for (int axis = 0; to_points && axis < kRank; ++axis) {
-                to_points[start + i * kRank + axis] += rates[axis] * gradient;
-              }
-            }
+          }
+          rates.clear();
+          for (int64_t group = 0; group < images.groups; ++group) {
+            if (images.used(group) < kLanes) terms.clear();
+            terms.load(gradients + images.first_channel(n, group) * points + first, points,
+                       images.used(group), count);
+            vectorized_for<T>(
+                [&, image = images.group(n, group), dimage = dimages.group(n, group)] {
+                  for (int64_t i = 0; i < count; ++i) {
+                    Vector gradient = lanes(terms.data() + i * kLanes), slopes[kRank] = {};
+                    for (const auto& [offset, weight, derivatives] : found[i]) {
+                      Vector value = lanes(image + offset * kLanes);
+                      for (int axis = 0; axis < kRank; ++axis)
+                        slopes[axis] += derivatives[axis] * value;
+                      lanes(dimage + offset * kLanes) += weight * gradient;
+                    }
+                    for (int axis = 0; axis < kRank; ++axis) {
+                      lanes(rates.data() + (i * kRank + axis) * kLanes) += slopes[axis] * gradient;
+                    }
+                  }
+                });
+          }
+          for (int64_t i = 0; mask[1] && i < count * kRank; ++i) {
+            const T* parts = rates.data() + i * kLanes;
+            dpoints.data()[start + i] = std::accumulate(parts, parts + kLanes, T(0));
           }
         }
       }
     });
+    if (mask[0]) dimages.store(Written<T>(dx).data());
   });
 }
 

@@ -1,10 +1,20 @@
 // Factorisations and solvers of real matrices, computed in double.
-#include <numeric>
-
+#include "emulator/engine/gemm.h"
 #include "emulator/engine/operator.h"
+#include "emulator/engine/transpose.h"
 
 namespace emu::ops {
 namespace {
+
+// Rows are eliminated so many at a time, which leaves most of the work to matrix products.
+constexpr int64_t kPanel = 12;
+
+void add_scaled(double* to, double factor, const double* from, int64_t count) {
+  vectorized([=] {
+#pragma GCC ivdep
+    for (int64_t j = 0; j < count; ++j) to[j] += factor * from[j];
+  });
+}
 
 // A row-major matrix.
 struct Grid {
@@ -16,17 +26,31 @@ struct Grid {
   }
 
   double* operator[](int64_t row) { return values.data() + row * columns; }
-  void add_row(int64_t to, double factor, int64_t from) {
-    for (int64_t j = 0; j < columns; ++j) (*this)[to][j] += factor * (*this)[from][j];
+  // From the column `first` on.
+  void add_row(int64_t to, double factor, int64_t from, int64_t first = 0) {
+    add_scaled((*this)[to] + first, factor, (*this)[from] + first, columns - first);
+  }
+  void divide_row(int64_t row, double divisor) {
+    vectorized([=, x = (*this)[row], count = columns] {
+      for (int64_t j = 0; j < count; ++j) x[j] /= divisor;
+    });
+  }
+  Matrix<double> from(int64_t row, int64_t column) { return {(*this)[row] + column, columns}; }
+  // Subtracts a b, over `depth` terms, from `height` rows at `top`, from the column `left` on.
+  void subtract(int64_t top, int64_t height, int64_t left, Matrix<double> a, Matrix<double> b,
+                int64_t depth) {
+    Grid negated(height, depth);
+    for (int64_t i = 0; i < height; ++i) {
+      for (int64_t k = 0; k < depth; ++k) negated[i][k] = -*a.from(i, k).data;
+    }
+    gemm(height, columns - left, depth, negated.from(0, 0), b, (*this)[top] + left, columns, true);
   }
   void swap_rows(int64_t a, int64_t b) {
     if (a != b) std::swap_ranges((*this)[a], (*this)[a + 1], (*this)[b]);
   }
   Grid transposed() {
     Grid x(columns, rows);
-    for (int64_t i = 0; i < rows; ++i) {
-      for (int64_t j = 0; j < columns; ++j) x[j][i] = (*this)[i][j];
-    }
+    transpose(x[0], rows, (*this)[0], columns, rows, columns);
     return x;
   }
 
@@ -66,34 +90,44 @@ void check_square(const Tensor& x) {
   require(x.rank() >= 2 && x.size(-1) == x.size(-2), "shape ", x.shape, " is not square");
 }
 
-// Makes `a` upper triangular by row operations that b undergoes too. Returns the swaps' sign.
-double eliminate(Grid& a, Grid& b) {
+// Replaces `a` by its factors L, without the unit diagonal, and U. b undergoes the same swaps of
+// rows, whose sign is returned.
+double factorize(Grid& a, Grid& b) {
   double sign = 1;
-  for (int64_t k = 0; k < a.rows; ++k) {
-    int64_t pivot = k;
-    for (int64_t i = k; i < a.rows; ++i) {
-      if (std::abs(a[i][k]) > std::abs(a[pivot][k])) pivot = i;
+  for (int64_t top = 0, n = a.rows; top < n; top += kPanel) {
+    const int64_t end = std::min(top + kPanel, n);
+    for (int64_t k = top; k < end; ++k) {
+      int64_t pivot = k;
+      for (int64_t i = k; i < n; ++i) {
+        if (std::abs(a[i][k]) > std::abs(a[pivot][k])) pivot = i;
+      }
+      if (pivot != k) sign = -sign;
+      a.swap_rows(k, pivot);
+      b.swap_rows(k, pivot);
+      for (int64_t i = top; i < k; ++i) a.add_row(k, -a[k][i], i, end);
+      for (int64_t i = k + 1; i < n && a[k][k] != 0; ++i) {
+        const double factor = a[i][k] /= a[k][k];
+        for (int64_t j = k + 1; j < end; ++j) a[i][j] -= factor * a[k][j];
+      }
     }
-    if (pivot != k) sign = -sign;
-    a.swap_rows(k, pivot);
-    b.swap_rows(k, pivot);
-    for (int64_t i = k + 1; i < a.rows && a[k][k] != 0; ++i) {
-      double factor = -a[i][k] / a[k][k];
-      a.add_row(i, factor, k);
-      b.add_row(i, factor, k);
-    }
+    if (end < n) a.subtract(end, n - end, end, a.from(end, top), a.from(top, end), kPanel);
   }
   return sign;
 }
 
 // Replaces b by the solution of a x = b, reading one triangle of a.
 void substitute(Grid& a, Grid& b, bool upper, bool unit_diagonal) {
-  for (int64_t step = 0, n = a.rows; step < n; ++step) {
-    int64_t i = upper ? n - 1 - step : step;
-    for (int64_t k = upper ? i + 1 : 0; k < (upper ? n : i); ++k) b.add_row(i, -a[i][k], k);
-    if (unit_diagonal) continue;
-    require(a[i][i] != 0, "a matrix is singular");
-    for (int64_t j = 0; j < b.columns; ++j) b[i][j] /= a[i][i];
+  for (int64_t done = 0, n = a.rows; done < n; done += kPanel) {
+    const int64_t height = std::min(kPanel, n - done), top = upper ? n - done - height : done;
+    const int64_t end = top + height, solved = upper ? end : 0;
+    b.subtract(top, height, 0, a.from(top, solved), b.from(solved, 0), done);
+    for (int64_t step = 0; step < height; ++step) {
+      int64_t i = upper ? end - 1 - step : top + step;
+      for (int64_t k = upper ? i + 1 : top; k < (upper ? end : i); ++k) b.add_row(i, -a[i][k], k);
+      if (unit_diagonal) continue;
+      require(a[i][i] != 0, "a matrix is singular");
+      b.divide_row(i, a[i][i]);
+    }
   }
 }
 
@@ -102,17 +136,15 @@ Grid reflect(Grid& a, int64_t width) {
   int64_t m = a.rows, count = std::min(m, a.columns);
   Grid normals(count, m), q = Grid::identity(m, width);
   auto apply = [&](Grid& x, int64_t k) {
-    std::vector<double> sums(x.columns);
-    for (int64_t i = k; i < m; ++i) {
-      for (int64_t j = k; j < x.columns; ++j) sums[j] += normals[k][i] * x[i][j];
-    }
-    for (int64_t i = k; i < m; ++i) {
-      for (int64_t j = k; j < x.columns; ++j) x[i][j] -= 2 * normals[k][i] * sums[j];
-    }
+    std::vector<double> sums(x.columns - k);
+    for (int64_t i = k; i < m; ++i) add_scaled(sums.data(), normals[k][i], x[i] + k, sums.size());
+    for (int64_t i = k; i < m; ++i)
+      add_scaled(x[i] + k, -2 * normals[k][i], sums.data(), sums.size());
   };
   for (int64_t k = 0; k < count; ++k) {
-    double below = 0;
-    for (int64_t i = k + 1; i < m; ++i) below = std::hypot(below, a[i][k]);
+    long double squares = 0;  // Its range holds the square of any double.
+    for (int64_t i = k + 1; i < m; ++i) squares += static_cast<long double>(a[i][k]) * a[i][k];
+    double below = std::sqrt(squares);
     if (below == 0) continue;
     double head = a[k][k] + std::copysign(std::hypot(a[k][k], below), a[k][k]);
     double length = std::hypot(head, below);
@@ -132,7 +164,8 @@ Work Inverse(const Tensor& self, const Tensor& out) {
   require(self.numel() > 0, "self is empty");
   return per_matrix({self}, {out}, [](Grids x) -> Grids {
     Grid result = Grid::identity(x[0].rows, x[0].rows);
-    eliminate(x[0], result);
+    factorize(x[0], result);
+    substitute(x[0], result, false, true);
     substitute(x[0], result, true, false);
     return {result};
   });
@@ -144,7 +177,7 @@ Work Slogdet(const Tensor& self, const Tensor& sign_out, const Tensor& log_out) 
   check_same_shape(sign_out, log_out);
   return per_matrix({self}, {sign_out, log_out}, [](Grids x) -> Grids {
     Grid none(x[0].rows, 0), sign(1, 1), logarithm(1, 1);
-    sign[0][0] = eliminate(x[0], none);
+    sign[0][0] = factorize(x[0], none);
     for (int64_t i = 0; i < none.rows; ++i) {
       sign[0][0] *= (x[0][i][i] > 0) - (x[0][i][i] < 0);
       logarithm[0][0] += std::log(std::abs(x[0][i][i]));
@@ -187,16 +220,19 @@ Work LinalgCholesky(const Tensor& self, bool upper, const Tensor& out) {
   check_same_shape(self, out);
   check_same_dtype(self, out);
   require(self.size(-1) <= 8192, "the matrices are larger than 8192");
-  return per_matrix({upper ? self.transpose(-1, -2) : self}, {out}, [=](Grids x) -> Grids {
-    Grid lower(x[0].rows, x[0].rows);
-    for (int64_t i = 0; i < lower.rows; ++i) {
-      for (int64_t j = 0; j <= i; ++j) {
-        double rest = x[0][i][j] - std::inner_product(lower[i], lower[i] + j, lower[j], 0.0);
-        require(j < i || rest > 0, "a matrix is not positive definite");
-        lower[i][j] = j < i ? rest / lower[j][j] : std::sqrt(rest);
+  return per_matrix({upper ? self : self.transpose(-1, -2)}, {out}, [=](Grids x) -> Grids {
+    Grid& u = x[0];
+    for (int64_t i = 0; i < u.rows; ++i) {
+      const int64_t top = i - i % kPanel;
+      if (i == top) {
+        u.subtract(i, std::min(kPanel, u.rows - i), i, u.from(0, i).transposed(), u.from(0, i), i);
       }
+      for (int64_t k = top; k < i; ++k) u.add_row(i, -u[k][i], k, i);
+      require(u[i][i] > 0, "a matrix is not positive definite");
+      std::fill_n(u[i], i, 0);
+      u.divide_row(i, std::sqrt(u[i][i]));
     }
-    return {upper ? lower.transposed() : lower};
+    return {upper ? u : u.transposed()};
   });
 }
 

@@ -1,4 +1,7 @@
 // Padding with a constant, or with the tensor's own elements.
+#include <utility>
+
+#include "emulator/engine/indexing.h"
 #include "emulator/engine/operator.h"
 
 namespace emu::ops {
@@ -6,15 +9,8 @@ namespace {
 
 enum class Mode { Reflect, Replicate, Wrap };
 
-// Where the padding of the last `axes` axes comes from.
+// Where each element of a tensor whose last axes are padded comes from.
 struct Borders {
-  // One side of one axis, and the elements that it repeats, as views of the padded tensor.
-  struct Side {
-    int64_t axis;
-    Tensor border;
-    Tensor source;
-  };
-
   Borders(Mode how, int64_t axes, const Tensor& self, const Ints& pairs, const Tensor& padded)
       : mode(how), padding(pairs) {
     check_same_dtype(self, padded);
@@ -28,38 +24,51 @@ struct Borders {
       shape[self.rank() - 1 - i / 2] += pairs[i];
     }
     check_shape(padded, shape);
-  }
-
-  // `padded` without the borders of the axes from pair `first` on.
-  Tensor inside(Tensor padded, int64_t first = 0) const {
-    for (int64_t i = 2 * first; i < padding.size(); i += 2) {
-      padded = padded.slice(-1 - i / 2, padding[i], padded.size(-1 - i / 2) - padding[i + 1]);
+    planes = shape.slice(0, -axes).product();
+    plane_size = self.shape.slice(-axes).product();
+    width = self.size(-1);
+    columns = sources(0, width);
+    for (int64_t pair = 1, stride = width; pair < axes; stride *= self.size(-1 - pair++)) {
+      const std::vector<int64_t> inner = std::exchange(rows, {});
+      for (int64_t source : sources(pair, self.size(-1 - pair))) {
+        for (int64_t start : inner) rows.push_back(source * stride + start);
+      }
     }
-    return padded;
   }
 
-  // In an order in which each source is complete before it is repeated.
-  std::vector<Side> sides(const Tensor& padded) const {
-    std::vector<Side> found;
-    for (int64_t i = 0; i < padding.size(); ++i) {
-      if (padding[i] == 0) continue;
-      Tensor region = inside(padded, i / 2 + 1);
-      int64_t axis = padded.rank() - 1 - i / 2, start = padding[i & ~1];
-      int64_t stop = padded.shape[axis] - padding[i | 1];
-      bool after = i % 2;
-      int64_t first = mode == Mode::Reflect     ? (after ? stop - 2 : 2 * start)
-                      : mode == Mode::Replicate ? (after ? stop - 1 : start)
-                                                : (after ? start : stop - start);
-      Tensor source = region.narrow(axis, first, 1);
-      source.shape[axis] = padding[i];
-      source.strides[axis] *= mode == Mode::Reflect ? -1 : mode == Mode::Wrap;
-      found.push_back({axis, region.narrow(axis, after ? stop : 0, padding[i]), source});
+  std::vector<int64_t> sources(int64_t pair, int64_t size) const {
+    std::vector<int64_t> found;
+    for (int64_t i = -padding[2 * pair]; i < size + padding[2 * pair + 1]; ++i) {
+      found.push_back(mode == Mode::Reflect     ? size - 1 - std::abs(size - 1 - std::abs(i))
+                      : mode == Mode::Replicate ? std::clamp<int64_t>(i, 0, size - 1)
+                                                : (i + size) % size);
     }
     return found;
   }
 
+  // Calls run(index in the padded tensor, index of its source, length) for every run of elements.
+  // Threads share out whole planes, so no two have a source in common.
+  template <class Run>
+  void for_each_run(Run run) const {
+    const int64_t before = padding[0], padded = columns.size();
+    parallel_for(planes, rows.size() * padded, [&](int64_t begin, int64_t end) {
+      const std::integral_constant<int64_t, 1> one;
+      for (int64_t plane = begin, to = begin * rows.size() * padded; plane < end; ++plane) {
+        for (int64_t row : rows) {
+          const int64_t from = plane * plane_size + row;
+          run(to + before, from, width);
+          for (int64_t i = 0; i < before; ++i) run(to + i, from + columns[i], one);
+          for (int64_t i = before + width; i < padded; ++i) run(to + i, from + columns[i], one);
+          to += padded;
+        }
+      }
+    });
+  }
+
   Mode mode;
   Ints padding;
+  int64_t planes, plane_size, width;
+  std::vector<int64_t> columns, rows = {0};  // Offsets within a row, and within a plane.
 };
 
 // Circular padding keeps a whole row in the chip's local memory.
@@ -71,8 +80,14 @@ void check_row_fits(const Borders& borders, const Tensor& padded, int64_t most_h
 Work extend(const Borders& borders, const Tensor& self, const Tensor& out) {
   check_row_fits(borders, out, borders.padding.size() == 4 ? 49088 : 9088);
   return [=] {
-    copy(borders.inside(out), self);
-    for (const auto& side : borders.sides(out)) copy(side.border, side.source);
+    const char* source = read_bytes(self);
+    write_bytes(out, false, [&](char* target) {
+      with_size(size_of(self.dtype), [&](auto bytes) {
+        borders.for_each_run([=](int64_t to, int64_t from, auto length) {
+          std::memcpy(target + to * bytes, source + from * bytes, length * bytes);
+        });
+      });
+    });
   };
 }
 
@@ -83,20 +98,16 @@ Work fold_back(const Borders& borders, const Tensor& grad, const Tensor& self, c
   int64_t widest = *std::max_element(borders.padding.begin(), borders.padding.end());
   require(self.dtype != DType::BFloat16 || borders.mode == Mode::Wrap || widest <= 7,
           "bfloat16 takes a padding of at most 7");
-  return [=] {
-    Tensor sums = scratch(grad.shape, compute_type(grad.dtype));
-    copy(sums, grad);
-    auto sides = borders.sides(sums);
-    for (auto side = sides.rbegin(); side != sides.rend(); ++side) {
-      for (int64_t i = 0; i < side->border.shape[side->axis]; ++i) {
-        Tensor total = side->source.select(side->axis, i);
-        map<kInexact>(
-            total, [](auto x, auto y) { return x + y; }, total,
-            side->border.select(side->axis, i))();
-      }
-    }
-    copy(out, borders.inside(sums));
-  };
+  return typed<kInexact>(grad.dtype, [=](auto zero) {
+    using T = decltype(zero);
+    const T* terms = read<T>(grad);
+    Written<T> result(out);
+    fill(result.tensor(), 0);
+    borders.for_each_run([terms, sums = result.data()](int64_t at, int64_t source, auto length) {
+#pragma GCC ivdep
+      for (int64_t i = 0, count = length; i < count; ++i) sums[source + i] += terms[at + i];
+    });
+  });
 }
 
 }  // namespace

@@ -17,19 +17,30 @@ Work scan(const Tensor& self, int64_t dim, int identity, bool exclusive, bool re
     const T* values = read<T>(rounded_to(self, out.dtype));
     Written<T> results(out);
     const int64_t length = lines.length, inner = lines.inner, step = reverse ? -inner : inner;
-    lines.for_each_run([=, all = results.data()](int64_t o, int64_t first, int64_t width) {
-      const int64_t start = (o * length + (reverse ? length - 1 : 0)) * inner + first;
-      auto advance = [=](Total& total, int64_t at) {
-        Total next = Combine()(total, Total(values[at]));
-        all[at] = T(exclusive ? total : next);
-        total = next;
-      };
-      if (width == 1) {
-        Total total(identity);
-        for (int64_t k = 0; k < length; ++k) advance(total, start + k * step);
-        return;
-      }
-      vectorized_for<T>([=] {
+    auto advance = [=, all = results.data()](Total& total, int64_t at) {
+      Total next = Combine()(total, Total(values[at]));
+      all[at] = T(exclusive ? total : next);
+      total = next;
+    };
+    const int64_t head = reverse ? (length - 1) * inner : 0;
+    if (inner == 1) {
+      // Each step waits for the one before it, so several rows take turns.
+      return parallel_for(lines.outer, length, [=](int64_t row, int64_t end) {
+        auto scan_rows = [&](auto count) {
+          constexpr int kRows = count;
+          Total totals[kRows];
+          std::fill_n(totals, kRows, Total(identity));
+          for (int64_t k = 0, at = row * length + head; k < length; ++k, at += step) {
+#pragma GCC unroll 4
+            for (int i = 0; i < kRows; ++i) advance(totals[i], at + i * length);
+          }
+        };
+        for (; row + 4 <= end; row += 4) scan_rows(std::integral_constant<int, 4>());
+        for (; row < end; ++row) scan_rows(std::integral_constant<int, 1>());
+      });
+    }
+    lines.for_each_run([=](int64_t o, int64_t first, int64_t width) {
+      vectorized_for<T>([=, start = o * length * inner + head + first] {
         Total totals[Lines::kRun];
         std::fill_n(totals, width, Total(identity));
         for (int64_t k = 0; k < length; ++k) {

@@ -1,5 +1,6 @@
 // Softmax, its logarithm and their gradients.
 #include "emulator/engine/exponential.h"
+#include "emulator/engine/lanes.h"
 #include "emulator/engine/operator.h"
 #include "emulator/engine/reduce.h"
 #include "emulator/runtime/settings.h"
@@ -59,6 +60,22 @@ struct Columns {
   int64_t stride;
 };
 
+// Rows that would mostly be a vector's remainder are turned into columns, a few at a time.
+template <class T, class Run>
+void for_short_rows(const T* a, const T* b, T* out, int64_t rows, int64_t length, Run run) {
+  constexpr int64_t kRows = 2 * kLanes;
+  parallel_for((rows + kRows - 1) / kRows, kRows * length, [&](int64_t begin, int64_t end) {
+    LaneBuffer<T> x(2 * length), y(b ? 2 * length : 0), result(2 * length);
+    for (int64_t row = begin * kRows; row < std::min(end * kRows, rows); row += kRows) {
+      const int64_t count = std::min(kRows, rows - row), at = row * length;
+      transpose(x.data(), kRows, a + at, length, count, length);
+      if (b) transpose(y.data(), kRows, b + at, length, count, length);
+      run(Columns<T>{length, kRows, kRows}, x.data(), y.data(), result.data());
+      transpose<T>(out + at, length, result.data(), kRows, length, count);
+    }
+  });
+}
+
 // Calls function(a Row or Columns, a, b, out) with pointers to its first element. `b` may be
 // absent.
 template <class T, class Function>
@@ -68,20 +85,26 @@ void for_lines(const Tensor& a, const Tensor& b, int64_t axis, const Tensor& out
   const int64_t inner = a.rank() ? a.shape.slice(axis + 1).product() : 1;
   const T *first = read<T>(a), *second = b ? read<T>(b) : first;
   Written<T> result(out);
-  auto run = [&, to = result.data()](auto lines, int64_t at) {
-    vectorized_for<T>([=] { function(lines, first + at, second + at, to + at); });
+  auto run = [&](auto lines, const T* x, const T* y, T* to) {
+    vectorized_for<T>([=] { function(lines, x, y, to); });
+  };
+  auto run_at = [&, to = result.data()](auto lines, int64_t at) {
+    run(lines, first + at, second + at, to + at);
   };
   constexpr int64_t kWidth = Columns<T>::kMostLines;
+  if (inner == 1 && length < kWidth && length % kLanes && outer >= kLanes) {
+    return for_short_rows(first, b ? second : nullptr, result.data(), outer, length, run);
+  }
   const int64_t groups = (inner + kWidth - 1) / kWidth;
   parallel_for(outer * groups, length * std::min(inner, kWidth), [&](int64_t begin, int64_t end) {
     for (int64_t task = begin; task < end; ++task) {
       if (inner == 1) {
-        run(Row<T>{length}, task * length);
+        run_at(Row<T>{length}, task * length);
         continue;
       }
       int64_t line = task % groups * kWidth;
-      run(Columns<T>{length, std::min(kWidth, inner - line), inner},
-          task / groups * length * inner + line);
+      run_at(Columns<T>{length, std::min(kWidth, inner - line), inner},
+             task / groups * length * inner + line);
     }
   });
 }

@@ -5,9 +5,9 @@ from tests.emulator.reference import Check, ReferenceTest, T, Unchecked
 REALS = [torch.float32, torch.float64]
 
 
-def positive(dtype):
-    x = T(2, 5, 5).draw(torch.float64)
-    return (x @ x.mT + 5 * torch.eye(5)).to(dtype)
+def positive(dtype, size=5):
+    x = T(2, size, size).draw(torch.float64)
+    return (x @ x.mT + size * torch.eye(size)).to(dtype)
 
 
 def triangular(b, a, *options):
@@ -34,5 +34,22 @@ class TestLinalg(ReferenceTest):
             "LinalgCholesky",
             lambda x, upper: torch.linalg.cholesky(x, upper=upper),
             lambda dtype: [positive(dtype), True],
+        ),
+        # Several panels of rows, the last of them partial.
+        Check("Inverse", torch.linalg.inv, lambda dtype: [positive(dtype, 41).flip(1)]),
+        Check("Slogdet", torch.linalg.slogdet, T(2, 41, 41), dtypes=REALS[1:]),
+        *(
+            Check(
+                "TriangularSolve",
+                triangular,
+                lambda dtype, upper=upper: [T(41, 19), positive(dtype, 41), upper, False, False],
+                dtypes=REALS,
+            )
+            for upper in (False, True)
+        ),
+        Check(
+            "LinalgCholesky",
+            lambda x, upper: torch.linalg.cholesky(x, upper=upper),
+            lambda dtype: [positive(dtype, 41), False],
         ),
     ]
