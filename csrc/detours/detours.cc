@@ -1,5 +1,6 @@
 #include "detours/detours.h"
 
+#include "detours/copies.h"
 #include "detours/redirect.h"
 #include "kernels/common/complex.h"
 #include "kernels/common/copy_elements.h"
@@ -165,6 +166,7 @@ void install_detours() {
            "_ZN6paddle9framework18TransComplexToRealERKNS0_5proto12VarType_TypeES4_RKN3phi"
            "11DenseTensorEPS6_",
            paddles_complex_to_real, complex_to_real);
+  redirect_copies(redirections);
   redirections.apply();
 }
 

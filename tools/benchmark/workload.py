@@ -37,11 +37,9 @@ class Framework:
         leaves, result = list(filter(self.has_gradient, inputs)), function(*inputs)
         if not self.has_gradient(result) or not result.is_floating_point():
             return lambda: function(*inputs)
-        if self.is_torch:
-            seed = self.api.ones(result.shape, dtype=result.dtype)
-            return lambda: self.api.autograd.grad(function(*inputs), leaves, seed)
-        # Paddle fills in its own ones. Given any, it would start a thread to copy them on npu.
-        return lambda: self.api.grad(function(*inputs), leaves)
+        seed = self.api.ones(result.shape, dtype=result.dtype)
+        grad = self.api.autograd.grad if self.is_torch else self.api.grad
+        return lambda: grad(function(*inputs), leaves, seed)
 
     def has_gradient(self, x: Any) -> bool:
         return bool(x.requires_grad if self.is_torch else not x.stop_gradient)
