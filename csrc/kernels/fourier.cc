@@ -108,7 +108,7 @@ class Transform {
 // Half a spectrum, with the terms doubled that also stand for their mirror images.
 Tensor with_mirrors(const Tensor& z, int64_t axis, int64_t length) {
   Tensor result = clone(z.narrow(axis, 0, length / 2 + 1));
-  Tensor mirrored = result.slice(axis, 1, (length + 1) / 2);
+  Tensor mirrored = result.slice(axis, 1, (length + 1) / 2).reinterpret(DType::Float32);
   aclnn::Muls(mirrored, 2, mirrored);
   return result;
 }

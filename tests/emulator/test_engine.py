@@ -54,3 +54,10 @@ class TestEngine(unittest.TestCase):
         for x, dtype in ((halves, torch.float32), (between, torch.float16)):
             (got,) = emulate("InplaceCopy", [torch.zeros_like(x, dtype=dtype), x], [])
             torch.testing.assert_close(got, x.to(dtype), rtol=0, atol=0, equal_nan=True)
+
+    def test_floats_truncate_and_wrap_into_narrow_integers(self):
+        edges = [2.9, 255.5, 2**31 - 128, 2**31, 2**31 + 256, 2**32 + 512, 2**40 + 2**17, 2**60]
+        x = torch.tensor(edges * 5) * torch.tensor([[1], [-1]])
+        for dtype in (torch.int32, torch.int16, torch.uint8):
+            (got,) = emulate("InplaceCopy", [torch.zeros_like(x, dtype=dtype), x], [])
+            self.assertEqual(got.tolist(), x.long().to(dtype).tolist())

@@ -27,6 +27,13 @@ To convert_one(From value) {
     return To(float(value));
   } else if constexpr (std::is_integral_v<To> && std::is_floating_point_v<From>) {
     // Truncates, then wraps; what no int64 holds becomes the lowest one.
+    if constexpr (sizeof(To) < 8 && std::is_same_v<From, float>) {
+      // Wrapping first is exact, and needs no int64, which AVX2 cannot convert to.
+      float wrapped = value - 0x1p32f * std::nearbyint(value * 0x1p-32f);
+      return To(int32_t(std::abs(wrapped) < 0x1p31f ? wrapped
+                        : std::isnan(wrapped)       ? 0
+                                                    : -0x1p31f));
+    }
     return To(std::abs(value) < From(0x1p63) ? int64_t(value) : INT64_MIN);
   } else {
     return To(value);

@@ -33,7 +33,7 @@ struct Product {
 // Multiplies in tiles of kRows by kVectors vectors of kBytes, which stay in registers.
 template <class T, int kBytes, int kVectors>
 struct Tiles {
-  typedef T Vector __attribute__((vector_size(kBytes), aligned(alignof(T)), may_alias));
+  using Vector = typename Register<T, kBytes>::Type;
   static constexpr int64_t kLanes = kBytes / sizeof(T), kWidth = kLanes * kVectors;
   static constexpr int64_t kRows = 6, kDepth = 256;
 

@@ -6,25 +6,45 @@
 #include <cstdint>
 
 #include "emulator/engine/transpose.h"
+#include "emulator/engine/vector.h"
 
 namespace emu {
 
 constexpr int64_t kLanes = 16;
 
-template <class T>
-struct LanesOf {
-  typedef T Type __attribute__((vector_size(kLanes * sizeof(T)), aligned(sizeof(T)), may_alias));
-};
+// kLanes values, in registers of kBytes.
+template <class T, int kBytes>
+class Lanes {
+ public:
+  Lanes() = default;
+  explicit Lanes(const T* from) {
+    each([&](int i) { parts_[i] = reinterpret_cast<const Part*>(from)[i]; });
+  }
+  void store(T* to) const {
+    each([&](int i) { reinterpret_cast<Part*>(to)[i] = parts_[i]; });
+  }
 
-// The vector that starts at this element.
-template <class T>
-const typename LanesOf<T>::Type& lanes(const T* first) {
-  return *reinterpret_cast<const typename LanesOf<T>::Type*>(first);
-}
-template <class T>
-typename LanesOf<T>::Type& lanes(T* first) {
-  return *reinterpret_cast<typename LanesOf<T>::Type*>(first);
-}
+  Lanes& add_product(T a, const Lanes& x) {
+    each([&](int i) { parts_[i] += a * x.parts_[i]; });
+    return *this;
+  }
+  Lanes& add_product(const Lanes& a, const Lanes& x) {
+    each([&](int i) { parts_[i] += a.parts_[i] * x.parts_[i]; });
+    return *this;
+  }
+
+ private:
+  using Part = typename Register<T, kBytes>::Type;
+  static constexpr int kParts = kLanes * sizeof(T) / kBytes;
+
+  template <class Body>
+  static void each(Body body) {
+#pragma GCC unroll 8
+    for (int i = 0; i < kParts; ++i) body(i);
+  }
+
+  Part parts_[kParts] = {};
+};
 
 // Zeroed memory of one thread, aligned for vectors. Unlike scratch, it may be made in parallel_for.
 template <class T>

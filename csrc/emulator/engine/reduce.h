@@ -19,7 +19,8 @@ Total fold_terms(int64_t count, Total identity, Term term, Combine combine) {
   if (count >= kLanes / 2) {
     Total lanes[kLanes];
     auto absorb = [&](auto width, auto value) {
-#pragma GCC unroll 1
+// Fewer than the lanes, so it is vectorised first, and then the totals stay in registers.
+#pragma GCC unroll 4
       for (int64_t lane = 0; lane < decltype(width)::value; ++lane) {
         lanes[lane] = combine(lanes[lane], Total(value(lane)));
       }

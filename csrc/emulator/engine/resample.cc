@@ -25,15 +25,18 @@ struct Step {
   // `width` is at least kLanes; the last vector of a row overlaps the one before it.
   void combine_rows(const T* from, T* to, int64_t width) const {
     vectorized_for<T>([=, count = taps->results(), first = taps->first.data(),
-                       ends = taps->ends.data(), weight = weights.data()] {
+                       ends = taps->ends.data(), weight = weights.data()](auto bytes) {
+      using Vector = Lanes<T, bytes>;
       for (int64_t i = 0; i < count; ++i) {
         int64_t begin = ends[i], end = ends[i + 1];
         for (int64_t next = 0; next < width; next += kLanes) {
           int64_t column = std::min(next, width - kLanes);
           const T* source = from + first[i] * width + column;
-          typename LanesOf<T>::Type sum = {};
-          for (int64_t k = begin; k < end; ++k, source += width) sum += weight[k] * lanes(source);
-          lanes(to + i * width + column) = sum;
+          Vector sum;
+          for (int64_t k = begin; k < end; ++k, source += width) {
+            sum.add_product(weight[k], Vector(source));
+          }
+          sum.store(to + i * width + column);
         }
       }
     });

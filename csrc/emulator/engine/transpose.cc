@@ -19,26 +19,45 @@ namespace {
 constexpr int64_t kLeastElements = 1024;
 constexpr int64_t kBand = 64;
 
+// Where an item comes from when each block interleaves its first half with something else.
+constexpr size_t source_of(size_t index, size_t block) {
+  return index / block * block + index % block / 2;
+}
+
 template <class T>
 struct Plane {
-  // Turns a square in registers: each round interleaves the rows of its upper and lower half.
+  // Turns a square in registers. Only shuffles within 16 bytes, or of whole such blocks, are one
+  // instruction, so it turns each block by interleaving its rows, and then exchanges the blocks.
   template <size_t... kIndex>
   void square(int64_t row, int64_t column, std::index_sequence<kIndex...>) const {
-    constexpr size_t kSide = sizeof...(kIndex), kHalf = kSide / 2;
+    constexpr size_t kSide = sizeof...(kIndex), kBlock = std::min(kSide, 16 / sizeof(T));
+    constexpr size_t kHalf = kBlock / 2;
     typedef T Row __attribute__((vector_size(kSide * sizeof(T))));
-    typedef Row Stored __attribute__((aligned(sizeof(T)), may_alias));
+    using Stored = typename Register<T, kSide * sizeof(T)>::Type;
     Row lines[kSide] = {
         *reinterpret_cast<const Stored*>(from + (row + kIndex) * from_step + column)...};
 #pragma GCC unroll 4
-    for (size_t round = 1; round < kSide; round *= 2) {
+    for (size_t round = 1; round < kBlock; round *= 2) {
       Row before[kSide] = {lines[kIndex]...};
 #pragma GCC unroll 8
-      for (size_t i = 0; i < kHalf; ++i) {
-        lines[2 * i] = EMU_SHUFFLE(before[i], before[i + kHalf], kIndex / 2 + kIndex % 2 * kSide);
-        lines[2 * i + 1] =
-            EMU_SHUFFLE(before[i], before[i + kHalf], kHalf + kIndex / 2 + kIndex % 2 * kSide);
+      for (size_t i = 0; i < kSide; i += 2) {
+        Row a = before[source_of(i, kBlock)], b = before[source_of(i, kBlock) + kHalf];
+        lines[i] = EMU_SHUFFLE(a, b, source_of(kIndex, kBlock) + kIndex % 2 * kSide);
+        lines[i + 1] = EMU_SHUFFLE(a, b, kHalf + source_of(kIndex, kBlock) + kIndex % 2 * kSide);
       }
     }
+    auto exchange = [&](auto gap) {
+      constexpr size_t kGap = gap;
+#pragma GCC unroll 16
+      for (size_t i = 0; i + kGap < kSide; ++i) {
+        if (i & kGap) continue;
+        Row a = lines[i], b = lines[i + kGap];
+        lines[i] = EMU_SHUFFLE(a, b, kIndex & kGap ? kSide + kIndex - kGap : kIndex);
+        lines[i + kGap] = EMU_SHUFFLE(a, b, kIndex & kGap ? kSide + kIndex : kIndex + kGap);
+      }
+    };
+    exchange(std::integral_constant<size_t, kBlock>());
+    exchange(std::integral_constant<size_t, 2 * kBlock>());
     ((*reinterpret_cast<Stored*>(to + (column + kIndex) * to_step + row) = lines[kIndex]), ...);
   }
 
@@ -64,7 +83,8 @@ struct Plane {
     if constexpr (sizeof(T) <= 4) {
       if (side >= 16 && kIsa == Isa::Avx512) return with_avx512([*this] { in_squares<16>(); });
     }
-    if (side >= 8 && kIsa != Isa::Baseline) return vectorized([*this] { in_squares<8>(); });
+    constexpr int64_t kSide = sizeof(T) <= 4 ? 8 : 4;
+    if (side >= kSide && kIsa != Isa::Baseline) return with_avx2([*this] { in_squares<kSide>(); });
 #endif
     if (side >= 4) return in_squares<4>();
     for (int64_t row = 0; row < rows; ++row) {

@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <cstdint>
+#include <type_traits>
 
 // glibc's libmvec has vector forms of these. Declaring them lets loops that call them vectorise
 // without -ffast-math, which would break NaN, infinities and signed zeros.
@@ -24,12 +25,10 @@ EMU_UNARY(acos);
 EMU_UNARY(atan);
 EMU_UNARY(sinh);
 EMU_UNARY(cosh);
-EMU_UNARY(tanh);
 EMU_UNARY(asinh);
 EMU_UNARY(acosh);
 EMU_UNARY(atanh);
 EMU_UNARY(exp2);
-EMU_UNARY(expm1);
 EMU_UNARY(log2);
 EMU_UNARY(log10);
 EMU_UNARY(log1p);
@@ -45,6 +44,22 @@ EMU_BINARY(hypot);
 
 namespace emu {
 
+// A loop that spells out its vectors takes the bytes of a register, as an integral constant. The
+// compiler would move any wider vector through memory.
+template <int kBytes, class Loop>
+auto with_width(Loop& loop) {
+  if constexpr (std::is_invocable_v<Loop&>) {
+    return loop();
+  } else {
+    return loop(std::integral_constant<int, kBytes>());
+  }
+}
+
+template <class T, int kBytes>
+struct Register {
+  typedef T Type __attribute__((vector_size(kBytes), aligned(alignof(T)), may_alias));
+};
+
 #ifdef __x86_64__
 enum class Isa { Baseline, Avx2, Avx512 };
 extern const Isa kIsa;
@@ -52,12 +67,12 @@ extern const Isa kIsa;
 template <class Loop>
 [[gnu::flatten, gnu::target("avx2,fma,avx512f,avx512bw,avx512dq,avx512vl,prefer-vector-width=512")]]
 auto with_avx512(Loop loop) {
-  return loop();
+  return with_width<64>(loop);
 }
 
 template <class Loop>
 [[gnu::flatten, gnu::target("avx2,fma")]] auto with_avx2(Loop loop) {
-  return loop();
+  return with_width<32>(loop);
 }
 #endif
 
@@ -69,7 +84,7 @@ auto vectorized(Loop loop) {
   if (kIsa == Isa::Avx512) return with_avx512(loop);
   if (kIsa == Isa::Avx2) return with_avx2(loop);
 #endif
-  return loop();
+  return with_width<16>(loop);
 }
 
 // Only float, and int64_t for indices, are worth compiling three times.
@@ -78,7 +93,7 @@ auto vectorized_for(Loop loop) {
   if constexpr (std::is_same_v<T, float> || std::is_same_v<T, int64_t>) {
     return vectorized(loop);
   } else {
-    return loop();
+    return with_width<16>(loop);
   }
 }
 

@@ -15,9 +15,9 @@ float silu_slope(float x) {
 
 // tanh(softplus(x)) from e = exp(x), which saturates long before e * e overflows.
 float mish_gate(float e) { return e * (e + 2) / (e * (e + 2) + 2); }
-float mish_exponential(float x) { return exponential(x > 20 ? 20 : x); }
+float mish_exponential(float x) { return exponential(blend(x > 20, 20, x)); }
 
-float bell(float x) { return exponential(-0.5f * x * x); }
+float bell(float x) { return decay(-0.5f * x * x); }
 float normal_density(float x) { return 0.39894228f * bell(x); }
 
 // The tail's ratio to the bell is fitted to a relative error of 3e-7.
@@ -128,7 +128,7 @@ Work MishBackward(const Tensor& grad, const Tensor& self, const Tensor& out) {
 Work Elu(const Tensor& self, const Scalar& alpha, const Scalar& scale, const Scalar& input_scale,
          const Tensor& out) {
   auto function = [](float x, float a, float s, float k) {
-    return s * blend(x > 0, x, a * std::expm1(blend(x > 0, 0, x * k)));
+    return s * blend(x > 0, x, a * exponential_minus_one(x * k));
   };
   return map<kFloat>(out, function, self, alpha, scale, input_scale);
 }
@@ -147,7 +147,7 @@ Work EluBackward(const Tensor& grad, const Scalar& alpha, const Scalar& scale,
     });
   }
   return with([](float dy, float x, float a, float s, float k) {
-    return dy * s * (x > 0 ? 1 : k * a * exponential(x * k));
+    return dy * s * blend(x > 0, 1, k * a * exponential(x * k));
   });
 }
 

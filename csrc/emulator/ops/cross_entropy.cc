@@ -1,6 +1,7 @@
 // Losses over classes.
 #include <numeric>
 
+#include "emulator/engine/exponential.h"
 #include "emulator/engine/indexing.h"
 #include "emulator/engine/operator.h"
 #include "emulator/engine/reduce.h"
@@ -66,7 +67,7 @@ void log_softmax(const float* x, int64_t count, float* out) {
     float largest = fold(
         x, count, -INFINITY, [](float v) { return v; },
         [](float a, float b) { return a > b ? a : b; });
-    for (int64_t i = 0; i < count; ++i) out[i] = std::exp(x[i] - largest);
+    for (int64_t i = 0; i < count; ++i) out[i] = decay(x[i] - largest);
     float shift = std::log(fold(out, count, 0.0f, [](float v) { return v; }, std::plus<>()));
     for (int64_t i = 0; i < count; ++i) out[i] = x[i] - largest - shift;
   });

@@ -44,7 +44,7 @@ Work Exp(const Tensor& self, const Tensor& out) {
 }
 
 Work Expm1(const Tensor& self, const Tensor& out) {
-  return map<kFloat>(out, [](auto x) { return std::expm1(x); }, self);
+  return map<kFloat>(out, [](float x) { return exponential_minus_one(x); }, self);
 }
 
 Work Log(const Tensor& self, const Tensor& out) {

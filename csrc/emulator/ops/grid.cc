@@ -158,15 +158,17 @@ Work sample(const Sampler& sampler, const Tensor& x, const Tensor& grid, const T
           found[i].find(sampler, coordinates + (n * points + first + i) * kRank);
         }
         for (int64_t group = 0; group < images.groups; ++group) {
-          vectorized_for<T>([=, &found, image = images.group(n, group), to = values.data()] {
-            for (int64_t i = 0; i < count; ++i) {
-              typename LanesOf<T>::Type sum = {};
-              for (const auto& corner : found[i]) {
-                sum += corner.weight * lanes(image + corner.offset * kLanes);
-              }
-              lanes(to + i * kLanes) = sum;
-            }
-          });
+          vectorized_for<T>(
+              [=, &found, image = images.group(n, group), to = values.data()](auto bytes) {
+                using Vector = Lanes<T, bytes>;
+                for (int64_t i = 0; i < count; ++i) {
+                  Vector sum;
+                  for (const auto& corner : found[i]) {
+                    sum.add_product(corner.weight, Vector(image + corner.offset * kLanes));
+                  }
+                  sum.store(to + i * kLanes);
+                }
+              });
           values.store(result.data() + images.first_channel(n, group) * points + first, points,
                        images.used(group), count);
         }
@@ -184,7 +186,6 @@ Work sample_backward(const Sampler& sampler, const Tensor& dy, const Tensor& x, 
   check_same_shape(grid, dgrid);
   return typed<kFloating>(x.dtype, [=](auto zero) {
     using T = decltype(zero);
-    using Vector = typename LanesOf<T>::Type;
     int64_t points = dy.shape.slice(2).product();
     const T *coordinates = read<T>(grid), *gradients = read<T>(dy);
     const Interleaved<T> images(x), dimages(x);
@@ -205,17 +206,20 @@ Work sample_backward(const Sampler& sampler, const Tensor& dy, const Tensor& x, 
             terms.load(gradients + images.first_channel(n, group) * points + first, points,
                        images.used(group), count);
             vectorized_for<T>(
-                [&, image = images.group(n, group), dimage = dimages.group(n, group)] {
+                [&, image = images.group(n, group), dimage = dimages.group(n, group)](auto bytes) {
+                  using Vector = Lanes<T, bytes>;
                   for (int64_t i = 0; i < count; ++i) {
-                    Vector gradient = lanes(terms.data() + i * kLanes), slopes[kRank] = {};
+                    Vector gradient(terms.data() + i * kLanes), slopes[kRank];
                     for (const auto& [offset, weight, derivatives] : found[i]) {
-                      Vector value = lanes(image + offset * kLanes);
+                      Vector value(image + offset * kLanes);
                       for (int axis = 0; axis < kRank; ++axis)
-                        slopes[axis] += derivatives[axis] * value;
-                      lanes(dimage + offset * kLanes) += weight * gradient;
+                        slopes[axis].add_product(derivatives[axis], value);
+                      T* total = dimage + offset * kLanes;
+                      Vector(total).add_product(weight, gradient).store(total);
                     }
                     for (int axis = 0; axis < kRank; ++axis) {
-                      lanes(rates.data() + (i * kRank + axis) * kLanes) += slopes[axis] * gradient;
+                      T* total = rates.data() + (i * kRank + axis) * kLanes;
+                      Vector(total).add_product(slopes[axis], gradient).store(total);
                     }
                   }
                 });

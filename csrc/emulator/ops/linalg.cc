@@ -1,4 +1,4 @@
-// Factorisations and solvers of real matrices, computed in double.
+// Factorisations and solvers of real matrices.
 #include "emulator/engine/gemm.h"
 #include "emulator/engine/operator.h"
 #include "emulator/engine/transpose.h"
@@ -9,7 +9,8 @@ namespace {
 // Rows are eliminated so many at a time, which leaves most of the work to matrix products.
 constexpr int64_t kPanel = 12;
 
-void add_scaled(double* to, double factor, const double* from, int64_t count) {
+template <class T>
+void add_scaled(T* to, T factor, const T* from, int64_t count) {
   vectorized([=] {
 #pragma GCC ivdep
     for (int64_t j = 0; j < count; ++j) to[j] += factor * from[j];
@@ -17,6 +18,7 @@ void add_scaled(double* to, double factor, const double* from, int64_t count) {
 }
 
 // A row-major matrix.
+template <class T>
 struct Grid {
   Grid(int64_t m, int64_t n) : rows(m), columns(n), values(m * n) {}
   static Grid identity(int64_t m, int64_t n) {
@@ -25,19 +27,19 @@ struct Grid {
     return x;
   }
 
-  double* operator[](int64_t row) { return values.data() + row * columns; }
-  // From the column `first` on.
-  void add_row(int64_t to, double factor, int64_t from, int64_t first = 0) {
+  T* operator[](int64_t row) { return values.data() + row * columns; }
+  // These two work from the column `first` on.
+  void add_row(int64_t to, T factor, int64_t from, int64_t first = 0) {
     add_scaled((*this)[to] + first, factor, (*this)[from] + first, columns - first);
   }
-  void divide_row(int64_t row, double divisor) {
-    vectorized([=, x = (*this)[row], count = columns] {
+  void divide_row(int64_t row, T divisor, int64_t first = 0) {
+    vectorized([=, x = (*this)[row] + first, count = columns - first] {
       for (int64_t j = 0; j < count; ++j) x[j] /= divisor;
     });
   }
-  Matrix<double> from(int64_t row, int64_t column) { return {(*this)[row] + column, columns}; }
+  Matrix<T> from(int64_t row, int64_t column) { return {(*this)[row] + column, columns}; }
   // Subtracts a b, over `depth` terms, from `height` rows at `top`, from the column `left` on.
-  void subtract(int64_t top, int64_t height, int64_t left, Matrix<double> a, Matrix<double> b,
+  void subtract(int64_t top, int64_t height, int64_t left, Matrix<T> a, Matrix<T> b,
                 int64_t depth) {
     Grid negated(height, depth);
     for (int64_t i = 0; i < height; ++i) {
@@ -55,35 +57,36 @@ struct Grid {
   }
 
   int64_t rows, columns;
-  std::vector<double> values;
+  std::vector<T> values;
 };
-using Grids = std::vector<Grid>;
 
 // Maps each matrix of the inputs to results, whose leading values go to the outputs that exist.
-Work per_matrix(const Tensors& inputs, const Tensors& outputs, std::function<Grids(Grids)> solve) {
+template <class Solve>
+Work per_matrix(const Tensors& inputs, const Tensors& outputs, Solve solve) {
   for (const Tensor& x : inputs) require(!is_complex(x.dtype), "complex matrices are not emulated");
-  return [=] {
+  return typed<kFloating>(inputs[0].dtype, [=](auto zero) {
+    using T = decltype(zero);
     int64_t count = inputs[0].shape.slice(0, -2).product();
     Tensors sources, staged;
-    for (const Tensor& x : inputs) sources.push_back(dense(x, DType::Float64));
-    for (const Tensor& x : outputs) staged.push_back(scratch(x.shape, DType::Float64));
+    for (const Tensor& x : inputs) sources.push_back(dense(x, kDTypeOf<T>));
+    for (const Tensor& x : outputs) staged.push_back(scratch(x.shape, kDTypeOf<T>));
     int64_t cost = inputs[0].size(-2) * inputs[0].size(-1) * inputs[0].size(-1);
     parallel_for(count, cost, [&](int64_t begin, int64_t end) {
       for (int64_t index = begin; index < end; ++index) {
-        Grids grids;
+        std::vector<Grid<T>> grids;
         for (const Tensor& x : sources) {
           auto& values = grids.emplace_back(x.size(-2), x.size(-1)).values;
-          std::copy_n(x.data<double>() + index * values.size(), values.size(), values.begin());
+          std::copy_n(x.data<T>() + index * values.size(), values.size(), values.begin());
         }
-        grids = solve(std::move(grids));
+        auto results = solve(grids);
         for (size_t i = 0; i < staged.size(); ++i) {
           int64_t size = staged[i].numel() / count;
-          std::copy_n(grids[i].values.begin(), size, staged[i].data<double>() + index * size);
+          std::copy_n(results[i].values.begin(), size, staged[i].data<T>() + index * size);
         }
       }
     });
     for (size_t i = 0; i < staged.size(); ++i) copy(outputs[i], staged[i]);
-  };
+  });
 }
 
 void check_square(const Tensor& x) {
@@ -92,23 +95,27 @@ void check_square(const Tensor& x) {
 
 // Replaces `a` by its factors L, without the unit diagonal, and U. b undergoes the same swaps of
 // rows, whose sign is returned.
-double factorize(Grid& a, Grid& b) {
-  double sign = 1;
+template <class T>
+T factorize(Grid<T>& a, Grid<T>& b) {
+  T sign = 1;
   for (int64_t top = 0, n = a.rows; top < n; top += kPanel) {
     const int64_t end = std::min(top + kPanel, n);
-    for (int64_t k = top; k < end; ++k) {
-      int64_t pivot = k;
-      for (int64_t i = k; i < n; ++i) {
-        if (std::abs(a[i][k]) > std::abs(a[pivot][k])) pivot = i;
-      }
+    Grid<T> panel(end - top, n - top);  // Its rows are a's columns, along which the work runs.
+    transpose(panel[0], panel.columns, a[top] + top, n, panel.columns, panel.rows);
+    for (int64_t k = 0; k < panel.rows; ++k) {
+      auto smaller = [](T x, T y) { return std::abs(x) < std::abs(y); };
+      const int64_t pivot = std::max_element(panel[k] + k, panel[k + 1], smaller) - panel[k];
       if (pivot != k) sign = -sign;
-      a.swap_rows(k, pivot);
-      b.swap_rows(k, pivot);
+      a.swap_rows(top + k, top + pivot);
+      b.swap_rows(top + k, top + pivot);
+      for (int64_t j = 0; j < panel.rows; ++j) std::swap(panel[j][k], panel[j][pivot]);
+      if (panel[k][k] == 0) continue;
+      panel.divide_row(k, panel[k][k], k + 1);
+      for (int64_t j = k + 1; j < panel.rows; ++j) panel.add_row(j, -panel[j][k], k, k + 1);
+    }
+    transpose<T>(a[top] + top, n, panel[0], panel.columns, panel.rows, panel.columns);
+    for (int64_t k = top; k < end; ++k) {
       for (int64_t i = top; i < k; ++i) a.add_row(k, -a[k][i], i, end);
-      for (int64_t i = k + 1; i < n && a[k][k] != 0; ++i) {
-        const double factor = a[i][k] /= a[k][k];
-        for (int64_t j = k + 1; j < end; ++j) a[i][j] -= factor * a[k][j];
-      }
     }
     if (end < n) a.subtract(end, n - end, end, a.from(end, top), a.from(top, end), kPanel);
   }
@@ -116,7 +123,8 @@ double factorize(Grid& a, Grid& b) {
 }
 
 // Replaces b by the solution of a x = b, reading one triangle of a.
-void substitute(Grid& a, Grid& b, bool upper, bool unit_diagonal) {
+template <class T>
+void substitute(Grid<T>& a, Grid<T>& b, bool upper, bool unit_diagonal) {
   for (int64_t done = 0, n = a.rows; done < n; done += kPanel) {
     const int64_t height = std::min(kPanel, n - done), top = upper ? n - done - height : done;
     const int64_t end = top + height, solved = upper ? end : 0;
@@ -132,11 +140,12 @@ void substitute(Grid& a, Grid& b, bool upper, bool unit_diagonal) {
 }
 
 // Householder reflections with LAPACK's signs. `a` becomes R; returns Q's first `width` columns.
-Grid reflect(Grid& a, int64_t width) {
+template <class T>
+Grid<T> reflect(Grid<T>& a, int64_t width) {
   int64_t m = a.rows, count = std::min(m, a.columns);
-  Grid normals(count, m), q = Grid::identity(m, width);
-  auto apply = [&](Grid& x, int64_t k) {
-    std::vector<double> sums(x.columns - k);
+  Grid<T> normals(count, m), q = Grid<T>::identity(m, width);
+  auto apply = [&](Grid<T>& x, int64_t k) {
+    std::vector<T> sums(x.columns - k);
     for (int64_t i = k; i < m; ++i) add_scaled(sums.data(), normals[k][i], x[i] + k, sums.size());
     for (int64_t i = k; i < m; ++i)
       add_scaled(x[i] + k, -2 * normals[k][i], sums.data(), sums.size());
@@ -162,12 +171,12 @@ Work Inverse(const Tensor& self, const Tensor& out) {
   check_square(self);
   check_same_shape(self, out);
   require(self.numel() > 0, "self is empty");
-  return per_matrix({self}, {out}, [](Grids x) -> Grids {
-    Grid result = Grid::identity(x[0].rows, x[0].rows);
+  return per_matrix({self}, {out}, [](auto& x) {
+    auto result = x[0].identity(x[0].rows, x[0].rows);
     factorize(x[0], result);
     substitute(x[0], result, false, true);
     substitute(x[0], result, true, false);
-    return {result};
+    return std::array{std::move(result)};
   });
 }
 
@@ -175,14 +184,15 @@ Work Slogdet(const Tensor& self, const Tensor& sign_out, const Tensor& log_out) 
   check_square(self);
   check_shape(sign_out, self.shape.slice(0, -2));
   check_same_shape(sign_out, log_out);
-  return per_matrix({self}, {sign_out, log_out}, [](Grids x) -> Grids {
-    Grid none(x[0].rows, 0), sign(1, 1), logarithm(1, 1);
+  return per_matrix({self}, {sign_out, log_out}, [](auto& x) {
+    auto none = x[0].identity(x[0].rows, 0);
+    Grid<double> sign(1, 1), logarithm(1, 1);
     sign[0][0] = factorize(x[0], none);
     for (int64_t i = 0; i < none.rows; ++i) {
       sign[0][0] *= (x[0][i][i] > 0) - (x[0][i][i] < 0);
       logarithm[0][0] += std::log(std::abs(x[0][i][i]));
     }
-    return {sign, logarithm};
+    return std::array{sign, logarithm};
   });
 }
 
@@ -197,9 +207,9 @@ Work TriangularSolve(const Tensor& self, const Tensor& a, bool upper, bool trans
   check_shape(x_out, batch + self.shape.slice(-2));
   check_shape(m_out, batch + a.shape.slice(-2));
   Tensor matrix = (transpose ? a.transpose(-1, -2) : a).expand(m_out.shape);
-  return per_matrix({matrix, self.expand(x_out.shape)}, {x_out}, [=](Grids x) -> Grids {
+  return per_matrix({matrix, self.expand(x_out.shape)}, {x_out}, [=](auto& x) {
     substitute(x[0], x[1], upper != transpose, unit_diagonal);
-    return {x[1]};
+    return std::array{std::move(x[1])};
   });
 }
 
@@ -209,9 +219,9 @@ Work LinalgQr(const Tensor& self, int64_t mode, const Tensor& q, const Tensor& r
   int64_t width = mode == 1 ? self.size(-2) : std::min(self.size(-2), self.size(-1));
   check_shape(q, mode == 2 ? Ints{0} : self.shape.with(-1, width));
   check_shape(r, self.shape.with(-2, width));
-  return per_matrix({self}, {q, r}, [=](Grids x) -> Grids {
-    Grid basis = reflect(x[0], width);
-    return {basis, x[0]};
+  return per_matrix({self}, {q, r}, [=](auto& x) {
+    auto basis = reflect(x[0], width);
+    return std::array{std::move(basis), std::move(x[0])};
   });
 }
 
@@ -220,8 +230,8 @@ Work LinalgCholesky(const Tensor& self, bool upper, const Tensor& out) {
   check_same_shape(self, out);
   check_same_dtype(self, out);
   require(self.size(-1) <= 8192, "the matrices are larger than 8192");
-  return per_matrix({upper ? self : self.transpose(-1, -2)}, {out}, [=](Grids x) -> Grids {
-    Grid& u = x[0];
+  return per_matrix({upper ? self : self.transpose(-1, -2)}, {out}, [=](auto& x) {
+    auto& u = x[0];
     for (int64_t i = 0; i < u.rows; ++i) {
       const int64_t top = i - i % kPanel;
       if (i == top) {
@@ -232,7 +242,7 @@ Work LinalgCholesky(const Tensor& self, bool upper, const Tensor& out) {
       std::fill_n(u[i], i, 0);
       u.divide_row(i, std::sqrt(u[i][i]));
     }
-    return {upper ? u : u.transposed()};
+    return std::array{upper ? std::move(u) : u.transposed()};
   });
 }
 

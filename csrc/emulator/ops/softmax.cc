@@ -138,7 +138,7 @@ Work along_axis(const Tensor& a, const Tensor& b, int64_t dim, const Tensor& out
 template <class Lines, class T, class Totals>
 void exponentiate(const Lines& lines, const T* x, T* out, Totals& peaks, Totals& sums) {
   lines.reduce(x, peaks, -INFINITY, [](T a, T b) { return a > b ? a : b; });
-  lines.each([&](int64_t at, int64_t line) { out[at] = exponential(x[at] - peaks[line]); });
+  lines.each([&](int64_t at, int64_t line) { out[at] = decay(x[at] - peaks[line]); });
   lines.reduce(out, sums, 0, std::plus<T>());
 }
 

@@ -1,4 +1,5 @@
 // Circular and hyperbolic functions, and their inverses.
+#include "emulator/engine/exponential.h"
 #include "emulator/engine/operator.h"
 
 namespace emu::ops {
@@ -36,7 +37,7 @@ Work Cosh(const Tensor& self, const Tensor& out) {
 }
 
 Work Tanh(const Tensor& self, const Tensor& out) {
-  return map<kFloat>(out, [](auto x) { return std::tanh(x); }, self);
+  return map<kFloat>(out, [](float x) { return hyperbolic_tangent(x); }, self);
 }
 
 Work Asinh(const Tensor& self, const Tensor& out) {

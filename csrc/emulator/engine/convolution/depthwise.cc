@@ -7,25 +7,24 @@
 namespace emu::convolution {
 namespace {
 
-using Vector = LanesOf<float>::Type;
-
 // Adds one image's part to the target, which is one of the three interleaved arrays.
 void accumulate(Target target, const std::vector<Run>& runs, int64_t stride, float* images,
                 float* weights, float* results) {
-  vectorized([=, &runs] {
+  vectorized([=, &runs](auto bytes) {
+    using Vector = Lanes<float, bytes>;
     const int64_t step = stride * kLanes;
     for (Run run : runs) {
       float *x = images + run.image * kLanes, *y = results + run.result * kLanes;
       float *end = y + run.count * kLanes, *w = weights + run.tap * kLanes;
-      Vector weight = lanes(w);
+      Vector weight(w);
       if (target == Target::Y) {
-        for (; y < end; x += step, y += kLanes) lanes(y) += weight * lanes(x);
+        for (; y < end; x += step, y += kLanes) Vector(y).add_product(weight, Vector(x)).store(y);
       } else if (target == Target::X) {
-        for (; y < end; x += step, y += kLanes) lanes(x) += weight * lanes(y);
+        for (; y < end; x += step, y += kLanes) Vector(x).add_product(weight, Vector(y)).store(x);
       } else {
-        Vector sum = {};
-        for (; y < end; x += step, y += kLanes) sum += lanes(x) * lanes(y);
-        lanes(w) = weight + sum;
+        Vector sum;
+        for (; y < end; x += step, y += kLanes) sum.add_product(Vector(x), Vector(y));
+        weight.add_product(1, sum).store(w);
       }
     }
   });
