@@ -23,7 +23,8 @@ endif()
 set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
-add_compile_options(-Wall -Wextra -Wno-psabi -fno-semantic-interposition $<$<BOOL:${NPU_WERROR}>:-Werror>)
+add_compile_options(-Wall -Wextra -Wno-psabi -fno-semantic-interposition -fno-plt
+                    $<$<BOOL:${NPU_WERROR}>:-Werror>)
 # Paddle binds lazily, so an undefined symbol would end the process only when first called.
 add_link_options(LINKER:--no-undefined LINKER:--gc-sections LINKER:-Bsymbolic-functions)
 if(NPU_SANITIZE)
@@ -61,7 +62,7 @@ add_custom_target(generate DEPENDS ${generated}/stamp)
 function(add_objects name level)
   add_library(${name} OBJECT ${ARGN})
   add_dependencies(${name} generate)
-  target_compile_options(${name} PRIVATE ${level} -fvisibility=hidden -ffunction-sections)
+  target_compile_options(${name} PRIVATE ${level} -fvisibility=hidden -ffunction-sections -fdata-sections)
 endfunction()
 
 function(add_shared name folder)

@@ -23,7 +23,6 @@ set(per_call call dense descriptors launch operands output registry)
 list(TRANSFORM per_call REPLACE ".+" "launch/\\0.cc")
 set_source_files_properties(${per_call} PROPERTIES UNITY_GROUP per_call)
 set_target_properties(core PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-target_compile_options(core PRIVATE -fno-plt)
 foreach(objects kernels thunks core)
   target_link_libraries(${objects} PRIVATE paddle)
   target_compile_options(${objects} PRIVATE -fvisibility=default) # See exports.map.

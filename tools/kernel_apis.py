@@ -1,7 +1,7 @@
 """Write, for `paddle-npu ops`, the aclnn APIs that each native kernel can call.
 
-The build compiles each function into a section of its own, so the relocations of the kernels'
-object files are their call graph.
+The build compiles each function and table into a section of its own, so the relocations of the
+kernels' object files are their call graph.
 """
 
 import argparse
@@ -12,7 +12,7 @@ from collections import defaultdict
 from pathlib import Path
 
 SECTION = re.compile(r"Relocation section '\.rela(\S+)'")
-SECTION_PREFIX = re.compile(r"^\.(text|data\.rel(\.ro)?(\.local)?)\.((unlikely|startup)\.)?")
+SECTION_PREFIX = re.compile(r"^\.(text|data\.rel(\.ro)?(\.local)?)\.((unlikely|startup)\.)?(?=_Z)")
 ENTRY = re.compile(r"_ZN3npu\d+kernel_entry_(\w+)ERNS_4CallE")
 WRAPPER = re.compile(r"_ZN3npu5aclnn(\d+)(\w+)")
 # copy() calls flip() only for a reversed view; following that would list Flip for every kernel.

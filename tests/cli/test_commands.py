@@ -194,3 +194,8 @@ class TestOps(CommandTest):
         self.assertRegex(out, r"sin .*float32.*aclnnSin")
         self.assertIn("1 of 1 kernels are native", out)
         self.assert_one_line("no kernel matches", "ops", "absent")
+
+    def test_a_kernel_lists_no_api_of_other_kernels(self):
+        _, out, _ = self.command("ops", "all_gather")
+        self.assertNotIn("aclnnMatmul", out)
+        self.assertRegex(out, "all_gather .*float32")
