@@ -136,7 +136,9 @@ phi::Kernel finishing_on_side_streams(const phi::Kernel& upload) {
   return kernel;
 }
 
-void register_pair(int index, phi::Backend npu) {
+using Registered = std::vector<std::pair<phi::KernelKey, phi::Kernel>>;
+
+void register_pair(int index, phi::Backend npu, Registered& added) {
   const Pair& pair = kPairs[index];
   const phi::KernelKeyMap& kernels = phi::KernelFactory::Instance().kernels()[pair.kernel];
   auto found = native_kernels().find(pair.kernel);
@@ -160,14 +162,28 @@ void register_pair(int index, phi::Backend npu) {
   } else {
     return;
   }
-  phi::KernelKeyMap& ours = phi::CustomKernelMap::Instance().Kernels()[pair.kernel];
   phi::Kernel kernel = make_kernel(index, kernels, npu, native);
   // Under the STRIDED layout, eager mode passes views as they are rather than copying them.
   bool has_view_kernel = find(kernels, phi::Backend::CUSTOM, pair.dtype, phi::DataLayout::STRIDED);
   if (entry.native && (!has_view_kernel || native->replaces_view)) {
-    ours.emplace(phi::KernelKey(npu, phi::DataLayout::STRIDED, pair.dtype), kernel);
+    added.emplace_back(phi::KernelKey(npu, phi::DataLayout::STRIDED, pair.dtype), kernel);
   }
-  ours.emplace(phi::KernelKey(npu, phi::DataLayout::ALL_LAYOUT, pair.dtype), std::move(kernel));
+  added.emplace_back(phi::KernelKey(npu, phi::DataLayout::ALL_LAYOUT, pair.dtype),
+                     std::move(kernel));
+}
+
+// Those of one kernel. Paddle's tables hold kernels of kilobytes by value, so growing them step by
+// step would be most of what the plugin adds to an import.
+void register_pairs(size_t first, size_t end, phi::Backend npu) {
+  const char* name = kPairs[first].kernel;
+  Registered added;
+  for (size_t index = first; index < end; ++index) register_pair(index, npu, added);
+  if (added.empty()) return;
+  phi::KernelKeyMap& ours = phi::CustomKernelMap::Instance().Kernels()[name];
+  ours.reserve(added.size());
+  for (auto& [key, kernel] : added) ours.emplace(key, std::move(kernel));
+  phi::KernelKeyMap& all = phi::KernelFactory::Instance().kernels()[name];
+  all.reserve(all.size() + added.size());
 }
 
 void run(Call& call, const NativeKernel* native) {
@@ -219,7 +235,11 @@ void register_kernels() {
   }
   take_over_black_list();
   entries.resize(kPairCount);
-  for (size_t index = 0; index < kPairCount; ++index) register_pair(index, npu);
+  for (size_t first = 0, end = 0; first < kPairCount; first = end) {
+    std::string name = kPairs[first].kernel;
+    while (end < kPairCount && name == kPairs[end].kernel) ++end;
+    register_pairs(first, end, npu);
+  }
 }
 
 void run_kernel(const char* name, phi::DataType dtype, const phi::DeviceContext& context,
