@@ -47,7 +47,9 @@ DataTypes output_dtypes(const CustomOp& op, const DataTypes& inputs) {
 std::pair<Slot, const void*> attribute(const paddle::any& value) {
   if (auto* flag = paddle::any_cast<bool>(&value)) return {Slot::Bool, flag};
   if (auto* number = paddle::any_cast<float>(&value)) return {Slot::Float, number};
-  return {Slot::Longs, &paddle::any_cast<const std::vector<int64_t>&>(value)};
+  auto* list = paddle::any_cast<std::vector<int64_t>>(&value);
+  require(list, "an attribute is not a bool, a float or a list of integers");
+  return {Slot::Longs, list};
 }
 
 const phi::DenseTensor* dense_or_null(const paddle::Tensor& x) {

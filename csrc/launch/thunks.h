@@ -27,17 +27,15 @@ extern const size_t kPairCount;
 // Runs pair `index` natively or on the host bridge, and raises only what Paddle can catch.
 void dispatch(int index, const phi::DeviceContext& context, const Raw* arguments);
 
+// Every tensor starts with its TensorBase. Paddle passes the gradient of an unused result as a
+// reference to null, so only the address is touched.
 template <class T>
 Raw raw_argument(const T& value) {
-  if constexpr (std::is_base_of_v<phi::TensorBase, T>) {
-    return {static_cast<const phi::TensorBase*>(&value), 1};
-  } else {
-    return {&value, 1};
-  }
+  return {&value, 1};
 }
 template <class T>
 Raw raw_argument(T* const& output) {
-  return {static_cast<const phi::TensorBase*>(output), 1};
+  return {output, 1};
 }
 template <class T>
 Raw raw_argument(const std::vector<T*>& tensors) {

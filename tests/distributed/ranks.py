@@ -1,5 +1,6 @@
 """Starts ranks on this machine's loopback address."""
 
+import os
 import re
 import shutil
 import socket
@@ -31,7 +32,8 @@ class RanksTest(unittest.TestCase):
 
     def variables(self, size, **more):
         return {
-            "LD_PRELOAD": self.preload,
+            # A sanitizer's runtime must stay first.
+            "LD_PRELOAD": f"{os.environ.get('LD_PRELOAD', '')} {self.preload}",
             "PADDLE_NPU_EMULATOR_DEVICES": size,
             "PADDLE_NPU_EMULATOR_THREADS": 1,
             "HCCL_EXEC_TIMEOUT": 120,
