@@ -14,6 +14,7 @@ import sys
 import time
 import unittest
 from concurrent.futures import ProcessPoolExecutor, as_completed
+from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -68,17 +69,27 @@ def check_coverage(exercised):
 def run_group(mode, jobs, tasks):
     """Fresh processes, since the emulator reads its mode once and tests/emulator avoids Paddle."""
     os.environ["PADDLE_NPU_EMULATOR_MODE"] = mode
+    interrupted = []
     with ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn")) as pool:
         futures = {pool.submit(*task): label for label, task in tasks.items()}
         for future in as_completed(futures):
             try:
                 outcome = future.result()
             except Exception as error:
+                if isinstance(error, BrokenProcessPool) and len(tasks) > 1:
+                    interrupted.append(futures[future])
+                    continue
                 outcome = Outcome(failed=1, report=f"{error!r}\n")
             verdict = "FAILED" if outcome.failed else "ok"
             line = f"{verdict:6} {outcome.seconds:5.1f}s {mode:6} {futures[future]}"
             log.info(f"{line}\n{outcome.report}".rstrip())
             yield outcome
+    # A crash ends the whole pool. Running the rest one by one shows which module caused it.
+    for label in interrupted:
+        yield from run_group(mode, 1, {label: tasks[label]})
+    if interrupted:
+        log.info(f"FAILED        {mode:6} a worker crashed")
+        yield Outcome(failed=1)
 
 
 def main():
