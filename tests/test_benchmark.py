@@ -22,6 +22,6 @@ class TestBenchmark(unittest.TestCase):
             )
             rows = [group["arithmetic/add"] for group in json.loads(figures.read_text()).values()]
             self.assertIn("arithmetic", chart.read_text())
-        # The backward pass starts by filling a gradient with ones.
-        self.assertEqual([row["launches"] for row in rows], [2, 1, 1])
+        # The gradients of a sum are copies of the seed, and no launch.
+        self.assertEqual([row["launches"] for row in rows], [1, 1, 1])
         self.assertGreater(min(row[x] for row in rows for x in ("npu", "cpu", "torch")), 0)

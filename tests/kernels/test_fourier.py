@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import paddle
 from paddle import fft
@@ -7,12 +9,14 @@ from paddle_npu_plugin.testing import Case, CaseTable, Rand
 
 NORMS = ("backward", "forward", "ortho")
 BLOCK = Rand([3, 6, 5, 2])
+# The gradient's kernel may have another dtype than the transform's, so a row must ask for it.
+Transform = partial(Case, order=1)
 
 
 class TestFourier(CaseTable):
     cases = [
         *(
-            Case(kernel, api, [Rand([2, 9, 4])], {"axis": 1, "norm": norm})
+            Transform(kernel, api, [Rand([2, 9, 4])], {"axis": 1, "norm": norm})
             for kernel, apis in (
                 ("fft_c2c", (fft.fft, fft.ifft)),
                 ("fft_r2c", (fft.fft, fft.rfft, fft.ihfft)),
@@ -21,19 +25,24 @@ class TestFourier(CaseTable):
             for api in apis
             for norm in NORMS
         ),
-        Case("fft_c2c", fft.fftn, [BLOCK]),
-        Case("fft_c2c", fft.ifft, [Rand([2, 1])]),
-        Case("fft_r2c", fft.rfftn, [BLOCK, None, [2, 0, 1]]),
-        Case("fft_r2c", fft.fft2, [BLOCK, None, [0, 2]]),
-        Case("fft_c2r", fft.irfftn, [BLOCK, [4, 7], [0, 2]]),
-        Case("fft_c2r", fft.hfft2, [BLOCK]),
-        Case("fft_c2r", fft.irfft, [Rand([3, 2]), 1]),
-        Case("fft_r2c", fft.rfft, [Rand([0, 8])]),
-        Case("fft_c2c", fft.fft, [Rand([1, 2, 1, 2, 1, 2, 1, 2, 3])], {"axis": 3}, views=False),
+        Transform("fft_c2c", fft.fftn, [BLOCK]),
+        Transform("fft_c2c", fft.ifft, [Rand([2, 1])]),
+        Transform("fft_r2c", fft.rfftn, [BLOCK, None, [2, 0, 1]]),
+        Transform("fft_r2c", fft.fft2, [BLOCK, None, [0, 2]]),
+        Transform("fft_c2r", fft.irfftn, [BLOCK, [4, 7], [0, 2]]),
+        Transform("fft_c2r", fft.hfft2, [BLOCK]),
+        Transform("fft_c2r", fft.irfft, [Rand([3, 2]), 1]),
+        Transform("fft_r2c", fft.rfft, [Rand([0, 8])]),
+        Transform(
+            "fft_c2c", fft.fft, [Rand([1, 2, 1, 2, 1, 2, 1, 2, 3])], {"axis": 3}, views=False
+        ),
         # Split once, split twice, and prime.
-        *(Case("fft_r2c", fft.rfft, [Rand([2, n])], {"norm": "ortho"}) for n in (400, 18000, 257)),
-        *(Case("fft_c2r", fft.irfft, [Rand([2, 200]), n, -1, "ortho"]) for n in (398, 399)),
-        Case("fft_c2c", fft.fft, [Rand([150, 3]), None, 0, "ortho"]),
+        *(
+            Transform("fft_r2c", fft.rfft, [Rand([2, n])], {"norm": "ortho"})
+            for n in (400, 18000, 257)
+        ),
+        *(Transform("fft_c2r", fft.irfft, [Rand([2, 200]), n, -1, "ortho"]) for n in (398, 399)),
+        Transform("fft_c2c", fft.fft, [Rand([150, 3]), None, 0, "ortho"]),
     ]
 
     def test_a_long_signal_keeps_float32_s_accuracy(self):
