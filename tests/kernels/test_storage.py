@@ -93,3 +93,17 @@ class TestStorage(CaseTable):
             loaded = _legacy_C_ops.load(*path)
         self.assertTrue(loaded.place.is_custom_place())
         np.testing.assert_array_equal(loaded.numpy(), np.arange(6))
+
+    def test_empty_complex_tensors_cost_no_device_operation(self):
+        for dtype in (paddle.complex64, paddle.complex128):
+            with self.on_device_only() as seen:
+                made = paddle.empty_like(paddle.empty([2, 3], dtype))
+            self.assertEqual((made.shape, made.dtype), ([2, 3], dtype))
+            self.assertTrue(made.place.is_custom_place())
+            self.assertEqual(seen.device_operations, 0)
+
+    def test_numel_of_int8_leaves_the_tensor_on_the_device(self):
+        x = paddle.zeros([300, 2], "int8")
+        with self.on_device_only() as seen:
+            count = paddle.numel(x)
+        self.assertEqual((count.item(), count.dtype, seen.d2h_copies), (600, paddle.int64, 0))
