@@ -1,5 +1,6 @@
 #include "launch/host_mirror.h"
 
+#include "cann/types/half.h"
 #include "launch/call.h"
 #include "paddle/phi/core/selected_rows.h"
 #include "paddle/phi/core/sparse_coo_tensor.h"
@@ -88,11 +89,11 @@ DenseTensor HostMirror::converted(const DenseTensor& host, phi::DataType dtype) 
   DenseTensor result = contiguous_like(host, dtype);
   cpu_.Alloc(&result, dtype);
   if (host.numel() == 0) return result;
-  using phi::DataType, phi::dtype::bfloat16, phi::dtype::float16;
-  if (dtype == DataType::FLOAT16) convert<float16, float>(result, host);
-  if (dtype == DataType::BFLOAT16) convert<bfloat16, float>(result, host);
-  if (host.dtype() == DataType::FLOAT16) convert<float, float16>(result, host);
-  if (host.dtype() == DataType::BFLOAT16) convert<float, bfloat16>(result, host);
+  using phi::DataType;
+  if (dtype == DataType::FLOAT16) convert<Half, float>(result, host);
+  if (dtype == DataType::BFLOAT16) convert<BFloat, float>(result, host);
+  if (host.dtype() == DataType::FLOAT16) convert<float, Half>(result, host);
+  if (host.dtype() == DataType::BFLOAT16) convert<float, BFloat>(result, host);
   return result;
 }
 
