@@ -20,6 +20,14 @@ class TestDefinitions(DeviceTest):
     def test_complex128_has_double_precision(self):
         assert_allclose(paddle.exp(tensor([1], "complex128")), [2.718281828459045], rtol=1e-15)
 
+    def test_a_float64_power_keeps_its_whole_exponent(self):
+        assert_allclose(paddle.pow(tensor([2], "float64"), 1.1), [2.1435469250725863], rtol=1e-15)
+
+    def test_float64_bicubic_weights_have_double_precision(self):
+        x = tensor([[[[0, 1]]]], "float64")
+        y = F.interpolate(x, [1, 4], mode="bicubic", align_corners=True)
+        assert_allclose(y.flatten(), [0, 17 / 54, 37 / 54, 1], rtol=1e-14)
+
     def test_atan2_of_integers_has_double_precision(self):
         assert_allclose(paddle.atan2(tensor([1]), tensor([1])), [0.7853981633974483], rtol=1e-15)
 
