@@ -64,8 +64,6 @@ void trans_layout_grad(const Tensor&, const Tensor& dout, const Ints& order, Out
 
 void allocate(const Ints& shape, DType, Output out) { out.resize(shape).alloc(); }
 
-void allocate_like(const Tensor&, DType, Output out) { out.alloc(); }
-
 void numel(const Tensor& x, Output out) { fill(out.alloc(), x.numel()); }
 
 }  // namespace
@@ -76,7 +74,6 @@ NPU_KERNEL(lod_reset_grad, lod_reset_grad, kAllFloats);
 NPU_KERNEL(trans_layout_grad, trans_layout_grad, kAllFloats | kComplexes);
 // Paddle has its own kernels for the other dtypes.
 NPU_KERNEL(empty, allocate, kComplexes);
-NPU_KERNEL(empty_like, allocate_like, kComplexes);
 NPU_KERNEL(numel, numel, DType::Int8);
 
 }  // namespace npu
