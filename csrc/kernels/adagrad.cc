@@ -12,13 +12,9 @@ Tensors root_of_sum(const Tensors& to, const Tensors& x, double epsilon) {
 
 void adagrad_rule(Step& step, double keep, double weight, double epsilon) {
   const Tensors& squares = step.states[0];
-  if (keep != 1)
-    foreach
-      ::scale(squares, squares, keep);
-  foreach
-    ::add_product(squares, squares, weight, step.grad, step.grad);
-  foreach
-    ::add_quotient(step.param, -step.rate(), step.grad, root_plus(squares, epsilon));
+  if (keep != 1) foreach::scale(squares, squares, keep);
+  foreach::add_product(squares, squares, weight, step.grad, step.grad);
+  foreach::add_quotient(step.param, -step.rate(), step.grad, root_plus(squares, epsilon));
 }
 
 void adagrad(const Tensor& param, const Tensor& grad, const Tensor& squares, const Tensor& rate,
@@ -45,16 +41,12 @@ void rmsprop_rule(Step& step, double epsilon, double decay, double momentum, boo
   Tensors root = foreach::empty_like(squares);
   if (centered) {
     const Tensors& mean = step.states[2];
-    foreach
-      ::lerp(mean, step.grad, 1 - decay);
-    foreach
-      ::add_product(root, squares, -1, mean, mean);
+    foreach::lerp(mean, step.grad, 1 - decay);
+    foreach::add_product(root, squares, -1, mean, mean);
   }
   root_of_sum(root, centered ? root : squares, epsilon);
-  foreach
-    ::add_quotient(foreach::scale(moment, moment, momentum), step.rate(), step.grad, root);
-  foreach
-    ::add(step.param, step.param, -1, moment);
+  foreach::add_quotient(foreach::scale(moment, moment, momentum), step.rate(), step.grad, root);
+  foreach::add(step.param, step.param, -1, moment);
 }
 
 void rmsprop(const Tensor& param, const Tensor& squares, const Tensor& grad, const Tensor& moment,
@@ -71,13 +63,10 @@ void adadelta_rule(Step& step, double rho, double epsilon) {
   const Tensors &squares = step.states[0], &squared_changes = step.states[1];
   average_squares(squares, step.grad, rho);
   Tensors change = root_of_sum(foreach::empty_like(squares), squared_changes, epsilon);
-  foreach
-    ::divide(change, change, root_of_sum(foreach::empty_like(squares), squares, epsilon));
-  foreach
-    ::multiply(change, change, step.grad);
+  foreach::divide(change, change, root_of_sum(foreach::empty_like(squares), squares, epsilon));
+  foreach::multiply(change, change, step.grad);
   average_squares(squared_changes, change, rho);
-  foreach
-    ::add(step.param, step.param, -step.rate(), change);
+  foreach::add(step.param, step.param, -step.rate(), change);
 }
 
 void adadelta(const Tensor& param, const Tensor& grad, const Tensor& squares,

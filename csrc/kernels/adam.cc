@@ -9,21 +9,16 @@ namespace {
 
 // Moves the first two states, which are the running means of the gradient and of its square.
 void average_moments(Step& step, double beta1, double beta2) {
-  foreach
-    ::lerp(step.states[0], step.grad, 1 - beta1);
+  foreach::lerp(step.states[0], step.grad, 1 - beta1);
   average_squares(step.states[1], step.grad, beta2);
 }
 
 void adam_rule(Step& step, double beta1, double beta2, double epsilon, double rate_ratio,
                double decay, bool amsgrad) {
   average_moments(step, beta1, beta2);
-  if (amsgrad)
-    foreach
-      ::raise_to(step.states[2], step.states[1]);
+  if (amsgrad) foreach::raise_to(step.states[2], step.states[1]);
   Factor rate = step.rate() * rate_ratio, bias = 1 - step.powers[1];
-  if (decay != 0)
-    foreach
-      ::add(step.param, step.param, -rate * decay, step.param);
+  if (decay != 0) foreach::add(step.param, step.param, -rate * decay, step.param);
   // Correcting the squares costs a pass over them, and correcting the rate and epsilon instead
   // costs launches unless the powers are on the host. A static program's are not.
   Tensors squares = step.states.back();
@@ -33,9 +28,8 @@ void adam_rule(Step& step, double beta1, double beta2, double epsilon, double ra
   } else {
     correction = square_root(bias);
   }
-  foreach
-    ::add_quotient(step.param, rate * correction / (step.powers[0] - 1), step.states[0],
-                   root_plus(squares, correction * epsilon));
+  foreach::add_quotient(step.param, rate * correction / (step.powers[0] - 1), step.states[0],
+                        root_plus(squares, correction * epsilon));
 }
 
 void adamw(const Tensor& param, const Tensor& grad, const Tensor& rate, const Tensor& moment1,
@@ -108,14 +102,10 @@ void fused_adam(const Tensors& params, const Tensors& grads, const Tensor& rate,
 
 void adamax_rule(Step& step, double beta1, double beta2, double epsilon) {
   const Tensors &moment = step.states[0], &norm = step.states[1];
-  foreach
-    ::lerp(moment, step.grad, 1 - beta1);
-  foreach
-    ::shift(norm, foreach::scale(norm, norm, beta2), epsilon);
-  foreach
-    ::raise_to(norm, foreach::abs(foreach::empty_like(norm), step.grad));
-  foreach
-    ::add_quotient(step.param, -step.rate() / (1 - step.powers[0]), moment, norm);
+  foreach::lerp(moment, step.grad, 1 - beta1);
+  foreach::shift(norm, foreach::scale(norm, norm, beta2), epsilon);
+  foreach::raise_to(norm, foreach::abs(foreach::empty_like(norm), step.grad));
+  foreach::add_quotient(step.param, -step.rate() / (1 - step.powers[0]), moment, norm);
 }
 
 void adamax(const Tensor& param, const Tensor& grad, const Tensor& rate, const Tensor& moment,
@@ -134,15 +124,13 @@ void lamb_rule(Step& step, double beta1, double beta2, double epsilon, double de
   average_moments(step, beta1, beta2);
   Factor rate = step.rate(), correction = square_root(1 - step.powers[1]);
   Tensors direction = foreach::scale(foreach::empty_like(step.param), step.param, decay);
-  foreach
-    ::add_quotient(direction, correction / (1 - step.powers[0]), step.states[0],
-                   root_plus(step.states[1], correction * epsilon));
+  foreach::add_quotient(direction, correction / (1 - step.powers[0]), step.states[0],
+                        root_plus(step.states[1], correction * epsilon));
   if (adapt) {
     Tensor size = foreach::norms(step.param), length = foreach::norms(direction);
     rate = rate * Factor(1, masked_fill(size / length, ~((size > 0) & (length > 0)), 1));
   }
-  foreach
-    ::add(step.param, step.param, -rate, direction);
+  foreach::add(step.param, step.param, -rate, direction);
 }
 
 void lamb(const Tensor& param, const Tensor& grad, const Tensor& rate, const Tensor& moment1,
@@ -175,10 +163,8 @@ void nadam_rule(Step& step, double beta1, double beta2, double epsilon, double d
   Factor correction = square_root(1 - next_product(step.states[3], beta2));
   Factor product = next_product(step.states[4], mu), rate = -step.rate() * correction;
   Tensors root = root_plus(step.states[1], correction * epsilon);
-  foreach
-    ::add_quotient(step.param, rate * (1 - mu) / (1 - product), step.grad, root);
-  foreach
-    ::add_quotient(step.param, rate * next_mu / (1 - product * next_mu), step.states[0], root);
+  foreach::add_quotient(step.param, rate * (1 - mu) / (1 - product), step.grad, root);
+  foreach::add_quotient(step.param, rate * next_mu / (1 - product * next_mu), step.states[0], root);
 }
 
 void nadam(const Tensor& param, const Tensor& grad, const Tensor& rate, const Tensor& decay_pow,
@@ -203,8 +189,7 @@ void radam_rule(Step& step, double beta1, double beta2, double epsilon) {
   Factor power = next_product(step.states[3], beta2), bias = 1 - power;
   // The state is t * beta2^t / (1 - beta2^t) after t steps.
   const Tensors& state = step.states[4];
-  foreach
-    ::shift(state, foreach::scale(state, state, (beta2 - power) / bias), power / bias);
+  foreach::shift(state, foreach::scale(state, state, (beta2 - power) / bias), power / bias);
   double limit = 2 / (1 - beta2) - 1;
   Tensor rho = (limit - Factor::first_of_each(state) * 2).vector, early = rho <= 5;
   Tensor rectifier = aclnn::Sqrt((rho - 4.0) * (rho - 2.0) / rho * bias.vector *
@@ -214,9 +199,8 @@ void radam_rule(Step& step, double beta1, double beta2, double epsilon) {
   for (size_t i = 0; i < divisor.size(); ++i) {
     fill_where(divisor[i], early.narrow(0, i, 1), 1.0);
   }
-  foreach
-    ::add_quotient(step.param, rate * Factor(1, masked_fill(rectifier, early, 1)), step.states[0],
-                   divisor);
+  foreach::add_quotient(step.param, rate * Factor(1, masked_fill(rectifier, early, 1)),
+                        step.states[0], divisor);
 }
 
 void radam(const Tensor& param, const Tensor& grad, const Tensor& rate, const Tensor& beta1_pow,

@@ -28,8 +28,7 @@ void fill_output(const Output& out, const Scalar& value) {
   bool zeroes = out.has_memory() && value.real() == 0 && !std::signbit(value.real());
   Tensor to = out.alloc();
   if (zeroes && kFloats.has(to.dtype) && to.is_contiguous()) {
-    foreach
-      ::zero_later(to);
+    foreach::zero_later(to);
   } else {
     fill(to, value);
   }

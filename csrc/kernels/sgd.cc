@@ -5,10 +5,7 @@
 namespace npu {
 namespace {
 
-void sgd_rule(Step& step) {
-  foreach
-    ::add(step.param, step.param, -step.rate(), step.grad);
-}
+void sgd_rule(Step& step) { foreach::add(step.param, step.param, -step.rate(), step.grad); }
 
 void sgd(const Tensor& param, const Tensor& rate, const Tensor& grad, const Tensor& master,
          bool multi_precision, Output param_out, Output master_out) {
@@ -27,8 +24,7 @@ void momentum_rule(Step& step, double mu, bool nesterov, double decay, double re
   if (decay != 0) grad = foreach::add(foreach::empty_like(grad), grad, decay, step.param);
   Tensors direction = foreach::add(velocity, grad, mu, velocity);
   if (nesterov) direction = foreach::add(foreach::empty_like(grad), grad, mu, velocity);
-  foreach
-    ::add(step.param, step.param, -step.rate(), direction);
+  foreach::add(step.param, step.param, -step.rate(), direction);
 }
 
 void momentum(const Tensor& param, const Tensor& grad, const Tensor& velocity, const Tensor& rate,
@@ -65,10 +61,8 @@ void lars_rule(Step& step, double mu, double decay, double trust, double epsilon
     rate = rate * Factor(1, masked_fill(ratio, ~((param_norm > 0) & (grad_norm > 0)), 1));
   }
   grad = foreach::add(foreach::empty_like(grad), grad, decay, step.param);
-  foreach
-    ::add(velocity, foreach::scale(velocity, velocity, mu), rate, grad);
-  foreach
-    ::add(step.param, step.param, -1, velocity);
+  foreach::add(velocity, foreach::scale(velocity, velocity, mu), rate, grad);
+  foreach::add(step.param, step.param, -1, velocity);
 }
 
 void lars_momentum(const Tensors& params, const Tensors& velocities, const Tensors& rates,
@@ -88,12 +82,9 @@ void lars_momentum(const Tensors& params, const Tensors& velocities, const Tenso
 
 void asgd_rule(Step& step) {
   const Tensors &sum = step.states[0], &oldest = step.states[1];
-  foreach
-    ::add(sum, foreach::add(sum, sum, -1, oldest), 1, step.grad);
-  foreach
-    ::copy(oldest, step.grad);
-  foreach
-    ::add(step.param, step.param, -step.rate() / step.factor(1), sum);
+  foreach::add(sum, foreach::add(sum, sum, -1, oldest), 1, step.grad);
+  foreach::copy(oldest, step.grad);
+  foreach::add(step.param, step.param, -step.rate() / step.factor(1), sum);
 }
 
 void asgd(const Tensor& param, const Tensor& grad, const Tensor& rate, const Tensor& sum,

@@ -133,7 +133,8 @@ struct Tiles {
 
   static void multiply(const Product<T>& p) {
     bool along_k = p.a.column_stride == 1 && p.b.row_stride == 1;
-    along_k&& std::min(p.m, p.n) <= 4 ? dots(p) : run(p);
+    if (along_k && std::min(p.m, p.n) <= 4) return dots(p);
+    run(p);
   }
 };
 

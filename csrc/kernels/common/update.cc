@@ -140,8 +140,7 @@ class Update::Updates : public Batch {
     for (size_t i = 0; i < kind_.powers.size(); ++i) {
       if (!kind_.powers[i].on_device || kind_.powers[i].beta == 1) continue;
       Tensors powers = staging.write(column(parameters_, &Parameter::powers, i));
-      foreach
-        ::scale(powers, powers, kind_.powers[i].beta);
+      foreach::scale(powers, powers, kind_.powers[i].beta);
     }
     staging.finish();
   }

@@ -106,8 +106,7 @@ inline const Tensor& own_or_only(const Tensors& list, size_t i) {
 
 // Moves a running mean of the squares of x.
 inline void average_squares(const Tensors& mean, const Tensors& x, double decay) {
-  foreach
-    ::add_product(mean, foreach::scale(mean, mean, decay), 1 - decay, x, x);
+  foreach::add_product(mean, foreach::scale(mean, mean, decay), 1 - decay, x, x);
 }
 
 // sqrt(x) + epsilon, in new tensors.
