@@ -4,6 +4,7 @@ import time
 from contextlib import AbstractContextManager
 from itertools import chain
 from typing import Any
+from unittest import mock
 
 import numpy as np
 import paddle
@@ -91,7 +92,9 @@ class Subject:
     def _train(
         self, device: str, settings: Settings, noise: float, scale: float
     ) -> tuple[Run, bool]:
-        with on_device(device):
+        # Otherwise Paddle squares float16 norms in float16, and clips a steep gradient to nothing.
+        wide_norms = mock.patch("paddle.nn.clip._clip_by_global_norm_using_mp_type_flag", True)
+        with on_device(device), wide_norms:
             layer, inputs, run = self.build(settings, noise), self.inputs(), Run()
             weights = [x for x in layer.parameters() if not x.stop_gradient]
             if not weights or not settings.steps:
@@ -100,6 +103,7 @@ class Subject:
             optimizer = paddle.optimizer.Momentum(
                 LEARNING_RATE, parameters=weights, grad_clip=clip, multi_precision=True
             )
+            optimizer.set_state_dict({"master_weights": self._master_weights(layer)})
             scaler = paddle.amp.GradScaler(scale != 1, scale)
             losses = []
             for step in range(settings.steps + 1):
@@ -119,6 +123,14 @@ class Subject:
                 run.seconds = time.perf_counter() - start
             run.values["loss"] = losses
             return run, scaler.is_enable() and scaler.state_dict()["scale"].item() < scale
+
+    def _master_weights(self, layer: paddle.nn.Layer) -> dict[str, paddle.Tensor]:
+        """The unrounded weights. Paddle would copy the rounded ones, which no small step moves."""
+        return {
+            x.name: paddle.to_tensor(self.weights[name], "float32")
+            for name, x in state_of(layer).items()
+            if x.dtype in (paddle.float16, paddle.bfloat16) and not x.stop_gradient
+        }
 
     def _infer(
         self, layer: paddle.nn.Layer, inputs: list[paddle.Tensor], settings: Settings

@@ -23,3 +23,13 @@ class TestPrecisions(ZooTest):
 
         model = Model(lambda: paddle.nn.Linear(4, 3), [sample([2, 4])], steep)
         self.assert_valid("steep", model, amp="O1", amp_dtype="float16")
+
+    def test_a_gradient_whose_squared_norm_overflows_float16(self):
+        def steep(outputs):
+            return outputs.astype("float32").sum() * 200
+
+        model = Model(lambda: paddle.nn.Linear(4, 3), [sample([2, 4])], steep)
+        self.assert_valid("steep", model, amp="O2", amp_dtype="float16", steps=3)
+
+    def test_steps_that_are_smaller_than_the_rounding_of_the_weights(self):
+        self.assert_valid("lenet", amp="O2", amp_dtype="bfloat16", steps=3)
