@@ -6,7 +6,7 @@ set(NPU_OUTPUT_ROOT ${PROJECT_SOURCE_DIR} CACHE PATH "The folder that holds the 
 set(NPU_SANITIZE "" CACHE STRING "Passed to -fsanitize=, such as address,undefined")
 option(NPU_WERROR "Treat warnings as errors" OFF)
 
-find_package(Python 3.10 REQUIRED COMPONENTS Interpreter)
+find_package(Python 3.13 REQUIRED COMPONENTS Interpreter)
 find_package(Threads REQUIRED)
 execute_process(
   COMMAND ${Python_EXECUTABLE} ${PROJECT_SOURCE_DIR}/tools/build_info.py ${PADDLE_ROOT}

@@ -1,6 +1,7 @@
 """Builds the shared libraries with CMake. pyproject.toml has the rest."""
 
 import os
+import platform
 import shlex
 import subprocess
 import sys
@@ -11,6 +12,13 @@ from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 
 ROOT = Path(__file__).resolve().parent
+PYTHON = (ROOT / ".python-version").read_text().strip()
+
+if not platform.python_version().startswith(f"{PYTHON}."):
+    sys.exit(
+        f"paddle-npu-plugin needs Python {PYTHON}, the newest that Paddle is built for, and this "
+        f"is {platform.python_version()}. Make an environment with `python{PYTHON} -m venv`."
+    )
 
 
 class BuildWithCMake(build_ext):
@@ -23,7 +31,7 @@ class BuildWithCMake(build_ext):
         subprocess.run(
             ["cmake", "--fresh", "-GNinja", "-S", ROOT, "-B", build, *options], check=True
         )
-        jobs = os.environ.get("CMAKE_BUILD_PARALLEL_LEVEL", str(len(os.sched_getaffinity(0))))
+        jobs = os.environ.get("CMAKE_BUILD_PARALLEL_LEVEL", str(os.process_cpu_count()))
         subprocess.run(["cmake", "--build", build, "--parallel", jobs], check=True)
 
 

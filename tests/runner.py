@@ -95,7 +95,7 @@ def run_group(mode, jobs, tasks):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("patterns", nargs="*", metavar="PATTERN")
-    parser.add_argument("--jobs", type=int, default=min(len(os.sched_getaffinity(0)), 8))
+    parser.add_argument("--jobs", type=int, default=min(os.process_cpu_count(), 8))
     parser.add_argument(
         "--report", type=Path, help="also write the doctor's and these results here"
     )

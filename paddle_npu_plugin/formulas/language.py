@@ -16,7 +16,7 @@ import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, TypeVar, overload
+from typing import Any, overload
 
 
 class Undecided(Exception):
@@ -275,13 +275,12 @@ class Formula:
 
 
 FORMULAS: list[Formula] = []
-F = TypeVar("F", bound=Callable[..., Any])
 
 
 @overload
-def formula(function: F, /) -> F: ...
+def formula[F: Callable[..., Any]](function: F, /) -> F: ...
 @overload
-def formula(*kernels: str, **input_types: str) -> Callable[[F], F]: ...
+def formula[F: Callable[..., Any]](*kernels: str, **input_types: str) -> Callable[[F], F]: ...
 def formula(*args: Any, **input_types: str) -> Any:
     """Registers a function as the kernel of its name, or as the named kernels.
 
@@ -289,7 +288,7 @@ def formula(*args: Any, **input_types: str) -> Any:
     The kernel is native for each dtype that all its aclnn calls can take.
     """
 
-    def register(function: F) -> F:
+    def register[F: Callable[..., Any]](function: F) -> F:
         for kernel in [name for name in args if isinstance(name, str)] or [function.__name__]:
             FORMULAS.append(Formula(kernel, function, input_types))
         return function

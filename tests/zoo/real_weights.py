@@ -57,7 +57,7 @@ class TestRealWeights(DeviceTest):
         stored = json.loads(Path(hf_hub_download(repository, "config.json")).read_text())
         fields = dataclasses.fields(language.LlamaConfig)
         config = language.LlamaConfig(**{field.name: stored[field.name] for field in fields})
-        tokenizer = Tokenizer.from_file(hf_hub_download(repository, "tokenizer.json"))
+        tokenizer = Tokenizer.from_file(hf_hub_download(repository, "tokenizer.json")).compile()
         prompt = tokenizer.encode("The capital of France is").ids
 
         def generate():
