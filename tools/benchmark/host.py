@@ -18,7 +18,7 @@ from tools.benchmark import report, timing
 from tools.benchmark.workload import Framework
 
 CALLS = 500
-IMPORTS = 5
+IMPORTS_PER_ROUND = 5
 # On the CPU, one element makes the arithmetic negligible too.
 SHAPES = {"npu": [8, 8], "cpu": [1, 1]}
 
@@ -48,7 +48,7 @@ def call_seconds(operation: Callable[[Any], object], budget: float) -> dict[str,
     return {device: min(seconds) for device, seconds in samples.items()}
 
 
-def import_seconds() -> dict[str, float]:
+def import_seconds(imports: int) -> dict[str, float]:
     """The least CPU time of importing Paddle, with the plugin and without."""
 
     def once(**variables: str) -> float:
@@ -58,7 +58,7 @@ def import_seconds() -> dict[str, float]:
         )
 
     with tempfile.TemporaryDirectory() as no_plugins:
-        pairs = [(once(), once(CUSTOM_DEVICE_ROOT=no_plugins)) for _ in range(IMPORTS)]
+        pairs = [(once(), once(CUSTOM_DEVICE_ROOT=no_plugins)) for _ in range(imports)]
     return dict(zip(SHAPES, map(min, zip(*pairs, strict=True)), strict=True))
 
 
@@ -66,7 +66,7 @@ def main(options: Namespace) -> object:
     os.environ.update(timing.ENVIRONMENT, PADDLE_NPU_EMULATOR_MODE="dry")
     gc.disable()
     results = {
-        name: call_seconds(operation, 5 * options.seconds)
+        name: call_seconds(operation, 5 * options.seconds * options.rounds)
         for name, operation in operations(Framework("npu")).items()
         if re.search(options.match, name)
     }
@@ -79,7 +79,7 @@ def main(options: Namespace) -> object:
         calls.add_row("Geometric mean", "", "", f"{geometric_mean(ratios.values()):.2f}x")
         console.print(calls)
     if re.search(options.match, "import"):
-        row = results["import"] = import_seconds()
+        row = results["import"] = import_seconds(IMPORTS_PER_ROUND * options.rounds)
         added = row["npu"] - row["cpu"]
         console.print(f"The plugin adds {added * 1e3:.0f} ms to an import of {row['cpu']:.2f} s.")
     return results

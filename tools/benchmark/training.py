@@ -3,6 +3,7 @@
 import re
 import resource
 from argparse import Namespace
+from operator import itemgetter
 
 from rich.console import Console
 
@@ -40,11 +41,14 @@ def main(options: Namespace) -> object:
     results: dict[str, dict[str, dict[str, dict[str, float]]]] = {}
     for model in filter(re.compile(options.match).search, MODELS):
         found = results[model] = {setting: {} for setting in SETTINGS}
-        for setting, (threads, batch, backends) in SETTINGS.items():
+        for setting in list(SETTINGS) * options.rounds:
+            threads, batch, backends = SETTINGS[setting]
             for backend in backends:
                 with timing.process(threads) as process:
                     arguments = backend, threads, model, batch, 25 * options.seconds
-                    found[setting][backend] = process.submit(measure, *arguments).result()
+                    figures = process.submit(measure, *arguments).result()
+                best = found[setting].get(backend, figures)
+                found[setting][backend] = min(best, figures, key=itemgetter("seconds"))
         for setting in (ONE, TWO):
             row = {backend: figures["seconds"] for backend, figures in found[setting].items()}
             milliseconds = (f"{seconds * 1e3:,.0f}" for seconds in row.values())
