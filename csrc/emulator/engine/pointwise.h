@@ -119,6 +119,32 @@ Work map(const Tensor& out, Function function, const Inputs&... inputs) {
   return map_in<kDomain>(dtype, {out}, function, inputs...);
 }
 
+// out = function(x, y) in complex64, which `map` would widen. The function works on floats, so it
+// vectorises: it takes two real inputs or the four parts of complex ones, and returns two parts.
+template <class Function>
+Work map_parts(const Tensor& out, Function function, const Tensor& x, const Tensor& y) {
+  constexpr bool kFromReals = std::is_invocable_v<Function, float, float>;
+  static const Function stateless = function;
+  detail::BlockKernel kernel = [](const char* const* inputs, char* const* outputs, int64_t count) {
+    const float* a = reinterpret_cast<const float*>(inputs[0]);
+    const float* b = reinterpret_cast<const float*>(inputs[1]);
+    vectorized([=, to = reinterpret_cast<float*>(outputs[0])] {
+#pragma GCC ivdep
+      for (int64_t i = 0; i < count; ++i) {
+        std::array<float, 2> parts;
+        if constexpr (kFromReals) {
+          parts = stateless(a[i], b[i]);
+        } else {
+          parts = stateless(a[2 * i], a[2 * i + 1], b[2 * i], b[2 * i + 1]);
+        }
+        to[2 * i] = parts[0], to[2 * i + 1] = parts[1];
+      }
+    });
+  };
+  DType input = kFromReals ? DType::Float32 : DType::Complex64;
+  return detail::plan_pointwise({kernel, input, DType::Complex64, 0}, {out}, {x, y});
+}
+
 // For use inside Work: these run at once, on any views. copy broadcasts and converts.
 void copy(const Tensor& to, const Tensor& from);
 void fill(const Tensor& to, const Scalar& value);

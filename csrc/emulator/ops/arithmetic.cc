@@ -11,11 +11,25 @@ void check_alpha(const Scalar& alpha, DType operands) {
           alpha.dtype(), ", which cannot be cast to ", operands);
 }
 
+template <class... Tensors>
+bool all_complex64(const Tensors&... tensors) {
+  return ((tensors.dtype == DType::Complex64) && ...);
+}
+
 template <class Other, class Function>
 Work scaled(const Tensor& self, const Other& other, const Scalar& alpha, const Tensor& out,
             Function function) {
   DType dtype = result_type({self, other});
   check_alpha(alpha, dtype);
+  if constexpr (std::is_same_v<Other, Tensor>) {
+    if (all_complex64(self, other, out) && alpha.real() == 1 && alpha.imag() == 0) {
+      static const Function each = function;
+      auto sum = [](float a, float b, float c, float d) {
+        return std::array{each(a, c, 1.f), each(b, d, 1.f)};
+      };
+      return map_parts(out, sum, self, other);
+    }
+  }
   if (dtype == DType::Int32 && alpha.real() != 1) {          // The A2's Axpy computes in float32.
     map<kAny>(out, function, self, other, alpha.as(dtype));  // For its checks.
     return [=] {
@@ -66,16 +80,11 @@ Work Rsubs(const Tensor& self, const Scalar& other, const Scalar& alpha, const T
 }
 
 Work Mul(const Tensor& self, const Tensor& other, const Tensor& out) {
-  Work general = map<kAny>(out, multiply, self, other);
-  auto is_narrow = [](const Tensor& z) { return z.dtype == DType::Complex64; };
-  if (!is_narrow(self) || !is_narrow(other) || !is_narrow(out)) return general;
-  // By parts, which vectorises.
-  auto part = [](const Tensor& z, int i) { return z.reinterpret(DType::Float32).select(-1, i); };
+  if (!all_complex64(self, other, out)) return map<kAny>(out, multiply, self, other);
   auto product = [](float a, float b, float c, float d) {
     return std::array{a * c - b * d, a * d + b * c};
   };
-  return map_in<kFloat>(DType::Float32, {part(out, 0), part(out, 1)}, product, part(self, 0),
-                        part(self, 1), part(other, 0), part(other, 1));
+  return map_parts(out, product, self, other);
 }
 
 Work Muls(const Tensor& self, const Scalar& other, const Tensor& out) {
@@ -121,6 +130,8 @@ Work Complex(const Tensor& real, const Tensor& imag, const Tensor& out) {
   require(is_complex(out.dtype), "the output must be complex, not ", out.dtype);
   check_dtype(real, real_type(out.dtype));
   check_same_dtype(real, imag);
+  auto pair = [](float x, float y) { return std::array{x, y}; };
+  if (all_complex64(out)) return map_parts(out, pair, real, imag);
   return map_in<kDouble>(
       DType::Float64, {out}, [](auto x, auto y) { return ComplexDouble(x, y); }, real, imag);
 }
