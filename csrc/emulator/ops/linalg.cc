@@ -48,7 +48,8 @@ struct Grid {
     gemm(height, columns - left, depth, negated.from(0, 0), b, (*this)[top] + left, columns, true);
   }
   void swap_rows(int64_t a, int64_t b) {
-    if (a != b) std::swap_ranges((*this)[a], (*this)[a + 1], (*this)[b]);
+    if (a == b) return;
+    vectorized([x = (*this)[a], y = (*this)[b], n = columns] { std::swap_ranges(x, x + n, y); });
   }
   Grid transposed() {
     Grid x(columns, rows);
@@ -103,8 +104,13 @@ T factorize(Grid<T>& a, Grid<T>& b) {
     Grid<T> panel(end - top, n - top);  // Its rows are a's columns, along which the work runs.
     transpose(panel[0], panel.columns, a[top] + top, n, panel.columns, panel.rows);
     for (int64_t k = 0; k < panel.rows; ++k) {
-      auto smaller = [](T x, T y) { return std::abs(x) < std::abs(y); };
-      const int64_t pivot = std::max_element(panel[k] + k, panel[k + 1], smaller) - panel[k];
+      int64_t pivot = k;
+      T largest = std::abs(panel[k][k]);
+      for (int64_t i = k + 1; i < panel.columns; ++i) {
+        // Marked rare so that it stays a branch, and no comparison waits for the one before.
+        if (__builtin_expect(std::abs(panel[k][i]) > largest, false))
+          largest = std::abs(panel[k][pivot = i]);
+      }
       if (pivot != k) sign = -sign;
       a.swap_rows(top + k, top + pivot);
       b.swap_rows(top + k, top + pivot);
@@ -122,20 +128,24 @@ T factorize(Grid<T>& a, Grid<T>& b) {
   return sign;
 }
 
-// Replaces b by the solution of a x = b, reading one triangle of a.
+// Replaces b by the solution of a x = b, reading one triangle of a. It halves the rows
+// top..end, which makes the products large.
 template <class T>
-void substitute(Grid<T>& a, Grid<T>& b, bool upper, bool unit_diagonal) {
-  for (int64_t done = 0, n = a.rows; done < n; done += kPanel) {
-    const int64_t height = std::min(kPanel, n - done), top = upper ? n - done - height : done;
-    const int64_t end = top + height, solved = upper ? end : 0;
-    b.subtract(top, height, 0, a.from(top, solved), b.from(solved, 0), done);
-    for (int64_t step = 0; step < height; ++step) {
-      int64_t i = upper ? end - 1 - step : top + step;
-      for (int64_t k = upper ? i + 1 : top; k < (upper ? end : i); ++k) b.add_row(i, -a[i][k], k);
-      if (unit_diagonal) continue;
-      require(a[i][i] != 0, "a matrix is singular");
-      b.divide_row(i, a[i][i]);
-    }
+void substitute(Grid<T>& a, Grid<T>& b, bool upper, bool unit_diagonal, int64_t top, int64_t end) {
+  if (end - top > kPanel) {
+    const int64_t middle = top + (end - top + kPanel) / (2 * kPanel) * kPanel;
+    const int64_t first = upper ? middle : top, second = upper ? top : middle;
+    const int64_t solved = upper ? end - middle : middle - top, rest = end - top - solved;
+    substitute(a, b, upper, unit_diagonal, first, first + solved);
+    b.subtract(second, rest, 0, a.from(second, first), b.from(first, 0), solved);
+    return substitute(a, b, upper, unit_diagonal, second, second + rest);
+  }
+  for (int64_t step = 0; step < end - top; ++step) {
+    int64_t i = upper ? end - 1 - step : top + step;
+    for (int64_t k = upper ? i + 1 : top; k < (upper ? end : i); ++k) b.add_row(i, -a[i][k], k);
+    if (unit_diagonal) continue;
+    require(a[i][i] != 0, "a matrix is singular");
+    b.divide_row(i, a[i][i]);
   }
 }
 
@@ -174,8 +184,8 @@ Work Inverse(const Tensor& self, const Tensor& out) {
   return per_matrix({self}, {out}, [](auto& x) {
     auto result = x[0].identity(x[0].rows, x[0].rows);
     factorize(x[0], result);
-    substitute(x[0], result, false, true);
-    substitute(x[0], result, true, false);
+    substitute(x[0], result, false, true, 0, result.rows);
+    substitute(x[0], result, true, false, 0, result.rows);
     return std::array{std::move(result)};
   });
 }
@@ -208,7 +218,7 @@ Work TriangularSolve(const Tensor& self, const Tensor& a, bool upper, bool trans
   check_shape(m_out, batch + a.shape.slice(-2));
   Tensor matrix = (transpose ? a.transpose(-1, -2) : a).expand(m_out.shape);
   return per_matrix({matrix, self.expand(x_out.shape)}, {x_out}, [=](auto& x) {
-    substitute(x[0], x[1], upper != transpose, unit_diagonal);
+    substitute(x[0], x[1], upper != transpose, unit_diagonal, 0, x[0].rows);
     return std::array{std::move(x[1])};
   });
 }
