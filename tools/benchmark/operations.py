@@ -133,8 +133,12 @@ FAMILIES: dict[str, dict[str, Function | tuple[Function, Function]]] = {
         "cholesky": lambda m, definite: m.linalg.cholesky(definite),
         "solve": lambda m, definite, weight: m.linalg.solve(definite, weight[: weight.shape[1]]),
     },
+    "complex": {
+        "product": lambda m, x, y: m.view_as_real(m.complex(x, y) * m.complex(y, x)),
+        "magnitude": lambda m, x, y: m.complex(x, y).abs(),
+    },
     "fourier": {
-        "spectra": lambda m, x: m.fft.rfft(x).abs(),
+        "spectra": lambda m, x: m.view_as_real(m.fft.rfft(x)),
         "images": lambda m, image: m.fft.irfft2(m.fft.rfft2(image)),
     },
     "convolution": {

@@ -69,5 +69,6 @@ WORKLOADS = [
     for family, ops in FAMILIES.items()
     for name, op in ops.items()
     if (way.runner, name) != (graphs.predictor, "dropout")  # Inference removes it.
-    if family != "fourier" or way.dtype == "float32"  # Paddle has no complex half type.
+    # Paddle has no complex half type.
+    if family not in ("complex", "fourier") or way.dtype == "float32"
 ]
