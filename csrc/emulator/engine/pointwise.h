@@ -124,6 +124,7 @@ Work map(const Tensor& out, Function function, const Inputs&... inputs) {
 template <class Function>
 Work map_parts(const Tensor& out, Function function, const Tensor& x, const Tensor& y) {
   constexpr bool kFromReals = std::is_invocable_v<Function, float, float>;
+  static_assert(std::is_empty_v<Function>, "the first call's captures would serve every call");
   static const Function stateless = function;
   detail::BlockKernel kernel = [](const char* const* inputs, char* const* outputs, int64_t count) {
     const float* a = reinterpret_cast<const float*>(inputs[0]);

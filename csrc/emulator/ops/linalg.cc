@@ -108,8 +108,10 @@ T factorize(Grid<T>& a, Grid<T>& b) {
       T largest = std::abs(panel[k][k]);
       for (int64_t i = k + 1; i < panel.columns; ++i) {
         // Marked rare so that it stays a branch, and no comparison waits for the one before.
-        if (__builtin_expect(std::abs(panel[k][i]) > largest, false))
-          largest = std::abs(panel[k][pivot = i]);
+        if (__builtin_expect(std::abs(panel[k][i]) > largest, false)) {
+          pivot = i;
+          largest = std::abs(panel[k][i]);
+        }
       }
       if (pivot != k) sign = -sign;
       a.swap_rows(top + k, top + pivot);
